@@ -1,0 +1,37 @@
+PYTHON ?= python3
+HOST ?= 127.0.0.1
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: install demo test lint pins
+
+install: .venv/installed
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ScrapeQC needs Python 3.11 or newer: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	@touch $@
+
+# The demo has its own data folder, database and mail folder, whatever the environment says.
+demo: install
+	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_BACKEND SCRAPEQC_HOME="$(CURDIR)/.demo" \
+		$(BIN)/python manage.py demo --host $(HOST) --port $(PORT)
+
+test: lint
+	$(BIN)/pytest --numprocesses 2
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# `make pins` follows pyproject.toml; `make pins UPGRADE=1` also takes the newest releases.
+pins: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make pins" --output-file requirements.txt \
+		$(if $(UPGRADE),--upgrade)
