@@ -1,0 +1,37 @@
+// Small comforts for every page. Each page works without them.
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (menu !== except) menu.open = false;
+  }
+}
+
+document.addEventListener("click", (event) => closeMenus(event.target.closest(".menu")));
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  event.target.closest(".menu")?.querySelector("summary").focus();
+  closeMenus();
+});
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard; // Browsers offer it only over HTTPS and on localhost.
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
+  });
+}
+
+// Marks the changed cells of a long form, and asks before they are left unsaved.
+for (const form of document.querySelectorAll("form[data-track-changes]")) {
+  let unsaved = 0;
+  form.addEventListener("input", ({ target }) => {
+    const changed = target.type === "checkbox"
+      ? target.checked !== target.defaultChecked
+      : target.value !== target.defaultValue;
+    target.classList.toggle("changed", changed);
+    unsaved = form.querySelectorAll(".changed").length;
+    form.querySelector("output").value = `${unsaved} unsaved ${unsaved === 1 ? "change" : "changes"}`;
+  });
+  form.addEventListener("submit", () => { unsaved = 0; });
+  window.addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
+}
