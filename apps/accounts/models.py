@@ -1,0 +1,161 @@
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.models import PermissionsMixin
+from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
+from django_scopes import ScopedManager
+
+from apps.accounts.errors import Forbidden
+from apps.accounts.roles import Role
+
+
+class UserManager(BaseUserManager["User"]):
+    @classmethod
+    def normalize_email(cls, email: str | None) -> str:
+        return (email or "").strip().lower()
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=self.normalize_email(username))
+
+    def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=self.normalize_email(email), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        return self.create_user(email, password, is_staff=True, is_superuser=True, **fields)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A person, known by an email address that is stored in lower case."""
+
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=150, blank=True)
+    is_active = models.BooleanField(default=True)
+    is_staff = models.BooleanField(
+        "staff", default=False, help_text="Staff use Django admin across all organizations."
+    )
+    date_joined = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "email"
+    EMAIL_FIELD = "email"
+
+    class Meta:
+        ordering = ["email"]
+        constraints = [models.UniqueConstraint(Lower("email"), name="user_email_in_any_case")]
+
+    def __str__(self) -> str:
+        return self.email
+
+    def clean(self) -> None:
+        self.email = User.objects.normalize_email(self.email)
+
+
+class Organization(models.Model):
+    slug = models.SlugField(max_length=60, unique=True)
+    name = models.CharField(max_length=150)
+    data_qc_enabled = models.BooleanField(
+        "Data QC enabled",
+        default=True,
+        help_text="When off, runs are stored and measured but meet no thresholds.",
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["name", "pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("portal:dashboard", kwargs={"org": self.slug})
+
+
+class TenantModel(models.Model):
+    """A row of one organization. Querying it outside `scope(organization=...)` is an error."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE)
+
+    if TYPE_CHECKING:
+        objects: ClassVar[models.Manager[Self]]
+    else:
+        objects = ScopedManager(organization="organization")
+
+    class Meta:
+        abstract = True
+
+
+class Member(TenantModel):
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "user"], name="member_once"),
+            models.CheckConstraint(condition=models.Q(role__in=Role.values), name="member_role"),
+        ]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def email(self) -> str:
+        return self.user.email
+
+
+class ApiKey(TenantModel):
+    """Only the key's hash is stored. The key goes when its creator leaves the organization."""
+
+    name = models.CharField(max_length=100)
+    role = models.CharField(max_length=20, choices=Role)
+    prefix = models.CharField(max_length=12, editable=False)
+    sha256 = models.CharField(max_length=64, unique=True, editable=False)
+    created_by = models.ForeignKey(Member, models.CASCADE, related_name="api_keys")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    last_used_at = models.DateTimeField(null=True, blank=True, editable=False)
+    revoked_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+        ordering = ["-pk"]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(role__in=Role.values), name="api_key_role")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEntry(TenantModel):
+    """One change of state. It holds names, not references, so that it outlives what it names.
+
+    Database triggers refuse every UPDATE and DELETE, however it is issued.
+    """
+
+    organization = models.ForeignKey(Organization, models.PROTECT)
+    created_at = models.DateTimeField(default=timezone.now)
+    actor = models.TextField()
+    action = models.CharField(max_length=60)
+    target_type = models.CharField(max_length=60)
+    target_id = models.BigIntegerField()
+    target = models.TextField()
+    details = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["organization", "target_type", "target_id"])]
+
+    def __str__(self) -> str:
+        return f"{self.actor}: {self.action} {self.target}"
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise Forbidden("The audit trail cannot be edited.")

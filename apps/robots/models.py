@@ -1,0 +1,71 @@
+from datetime import timedelta
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.accounts.models import Member, TenantModel
+
+
+class Robot(TenantModel):
+    slug = models.SlugField(max_length=100)
+    name = models.CharField(max_length=200)
+    owner = models.ForeignKey(
+        Member, models.SET_NULL, null=True, blank=True, related_name="owned_robots"
+    )
+    clients = models.ManyToManyField(Member, blank=True, related_name="client_robots")
+    last_editor = models.ForeignKey(
+        Member, models.SET_NULL, null=True, blank=True, related_name="edited_robots"
+    )
+    expected_interval = models.DurationField(
+        null=True,
+        blank=True,
+        validators=[
+            MinValueValidator(timedelta(minutes=1), "The interval must be at least a minute."),
+            MaxValueValidator(timedelta(days=3660), "The interval must be at most ten years."),
+        ],
+        help_text="The usual time between runs.",
+    )
+    identity = models.JSONField(
+        default=list, blank=True, help_text="The fields that identify a record."
+    )
+    records_at = models.CharField(
+        max_length=500,
+        blank=True,
+        help_text="Where the records are in a JSON file that holds several arrays.",
+    )
+    keep_learning = models.BooleanField(
+        default=True, help_text="Once trained, keep learning from each OK run."
+    )
+    last_turn = models.PositiveBigIntegerField(default=0, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    edited_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["name", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "slug"], name="robot_slug_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("portal:robot", kwargs={"org": self.organization.slug, "slug": self.slug})
+
+
+class Job(TenantModel):
+    """Background work for a robot: checking a run, or training.
+
+    `turn` orders a robot's jobs as they were asked for. `due_at` is when the sweeper next looks
+    at the job, and is null once the job is done.
+    """
+
+    turn = models.PositiveBigIntegerField(default=0, editable=False)
+    attempts = models.PositiveSmallIntegerField(default=0, editable=False)
+    leased_until = models.DateTimeField(null=True, blank=True, editable=False)
+    due_at = models.DateTimeField(null=True, blank=True, editable=False, db_index=True)
+
+    class Meta:
+        abstract = True

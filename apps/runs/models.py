@@ -1,0 +1,131 @@
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+import scrapeqc
+from apps.accounts.models import TenantModel
+from apps.robots.models import Job, Robot
+
+
+class Status(models.TextChoices):
+    RUNNING = "RUNNING", "RUNNING"
+    CHECKING = "CHECKING", "CHECKING"
+    OK = "OK", "OK"
+    QC_FAIL = "QC_FAIL", "QC_FAIL"
+    FAILED = "FAILED", "FAILED"
+    DEFUNCT = "DEFUNCT", "DEFUNCT"
+
+
+class Mode(models.TextChoices):
+    NORMAL = "normal"
+    BACKFILL = "backfill"
+    TRIAL = "trial"
+
+
+JUDGED = (Status.OK, Status.QC_FAIL)
+
+
+class Run(Job):
+    """Its columns are all that a list needs. `profile` and `verdict` each cost one query."""
+
+    Status = Status
+    Mode = Mode
+
+    robot = models.ForeignKey(Robot, models.CASCADE, related_name="runs")
+    status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING)
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.NORMAL)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    created_by = models.TextField(blank=True)
+    finished_at = models.DateTimeField(default=timezone.now)
+    duration = models.FloatField(null=True, blank=True, help_text="In seconds.")
+    emits = models.PositiveBigIntegerField(null=True, blank=True)
+
+    judged_at = models.DateTimeField(null=True, blank=True)
+    verdict_status = models.CharField(
+        max_length=10, choices=Status, blank=True, help_text="What Data QC said, before any mark."
+    )
+    checked = models.BooleanField(default=False, help_text="Whether it met any thresholds.")
+    rows = models.PositiveBigIntegerField(null=True, blank=True)
+    first_finding = models.TextField(blank=True, help_text="For a FAILED run, the cause.")
+    finding_count = models.PositiveIntegerField(default=0)
+
+    marked_status = models.CharField(max_length=10, choices=Status, blank=True)
+    marked_by = models.TextField(blank=True)
+    marked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-finished_at", "-pk"]
+        indexes = [models.Index(fields=["robot", "-finished_at", "-id"], name="run_newest_first")]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(status__in=Status.values), name="run_status"),
+            models.CheckConstraint(condition=models.Q(mode__in=Mode.values), name="run_mode"),
+            models.CheckConstraint(condition=models.Q(duration__gte=0), name="run_duration"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("portal:run", kwargs={"org": self.organization.slug, "run_id": self.pk})
+
+    @property
+    def started_at(self) -> datetime:
+        """The finish time, when the duration is unknown."""
+        return self.finished_at - timedelta(seconds=self.duration or 0)
+
+    @cached_property
+    def profile(self) -> "scrapeqc.Profile | None":
+        stored = self._stored("profile")
+        return scrapeqc.Profile.from_json(stored) if stored else None
+
+    @cached_property
+    def verdict(self) -> "scrapeqc.Verdict | None":
+        stored = self._stored("verdict")
+        return scrapeqc.Verdict.from_json(stored) if stored else None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return dict(self.profile.metrics) if self.profile else {}
+
+    @property
+    def findings(self) -> "list[scrapeqc.Finding]":
+        if self.status == Status.FAILED:
+            return [scrapeqc.Finding(message=self.first_finding, kind="failed")]
+        return list(self.verdict.findings) if self.verdict else []
+
+    def _stored(self, column: str) -> bytes | None:
+        if self.status not in JUDGED:
+            return None
+        # Whoever holds the run may see its result, so no scope is needed.
+        stored = RunResult._base_manager.filter(run=self).values_list(column, flat=True).first()
+        return bytes(stored) if stored else None
+
+
+class RunFile(TenantModel):
+    """An uploaded file, kept byte for byte. Its name plays no part in where it is stored."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=255)
+    content = models.FileField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField("SHA-256", max_length=64)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RunResult(TenantModel):
+    """A run's profile, and its verdict with the numbers that it was judged by, as JSON."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="result")
+    profile = models.BinaryField()
+    verdict = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Result of run {self.run_id}"

@@ -1,0 +1,223 @@
+"""Settings, read from the environment. With none set, the portal is private to this machine."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from config.secret import stored_secret
+
+# Lets annotations such as ModelAdmin[Robot] be evaluated.
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+BASE_DIR = Path(__file__).resolve().parent.parent
+
+SCRAPEQC_HOME = Path(env.str("SCRAPEQC_HOME", "") or "~/.scrapeqc").expanduser().resolve()
+SCRAPEQC_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+SCRAPEQC_URL = (env.str("SCRAPEQC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+SCRAPEQC_MAX_RUN_BYTES = env.int("SCRAPEQC_MAX_RUN_MB", 20 * 1024) * 2**20
+SCRAPEQC_MAX_RUN_FILES = 1000
+SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
+SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
+SCRAPEQC_TRAINING_SECONDS = 240
+
+# Security
+
+DEBUG = env.bool("SCRAPEQC_DEBUG", False)
+SECRET_KEY = env.str("SCRAPEQC_SECRET_KEY", "") or stored_secret(SCRAPEQC_HOME / "secret_key")
+
+_url = urlsplit(SCRAPEQC_URL)
+_host = _url.hostname or "localhost"
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    f"[{_host}]" if ":" in _host else _host,
+    *env.list("SCRAPEQC_ALLOWED_HOSTS", default=[]),
+]
+CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc}"]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _url.scheme == "https"
+if _url.scheme == "https":
+    # The portal speaks plain HTTP, so an https address means that a proxy stands in front.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+
+# Application
+
+INSTALLED_APPS = [
+    "apps.accounts",
+    "apps.alerts",
+    "apps.robots",
+    "apps.runs",
+    "apps.qc",
+    "apps.pipeline",
+    "apps.portal",
+    "apps.api",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "anymail",
+    "django_filters",
+    "django_htmx",
+    "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "apps.accounts.middleware.staff_see_all_organizations",
+]
+ROOT_URLCONF = "config.urls"
+WSGI_APPLICATION = "config.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Database
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+if env.str("DATABASE_URL", ""):
+    _database = env.db_url("DATABASE_URL")
+else:
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SCRAPEQC_HOME / "scrapeqc.sqlite3"}
+if _database["ENGINE"] == "django.db.backends.sqlite3":
+    # A deferred transaction that starts to write fails at once if another writer got there first.
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_database}}
+CACHES = {
+    # On disk, so that every web process counts failed logins together.
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": SCRAPEQC_HOME / "cache",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
+# Login
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "apps.accounts.login.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[ScrapeQC] "
+# Members are added by address, so nobody may give themselves an address that is not theirs.
+ACCOUNT_MAX_EMAIL_ADDRESSES = 1
+
+# Files
+
+MEDIA_ROOT = SCRAPEQC_HOME / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+# Beside the uploads: the system's temporary directory may be held in memory.
+FILE_UPLOAD_TEMP_DIR = SCRAPEQC_HOME / "tmp"
+FILE_UPLOAD_TEMP_DIR.mkdir(mode=0o700, exist_ok=True)
+DATA_UPLOAD_MAX_NUMBER_FILES = SCRAPEQC_MAX_RUN_FILES
+# Edit QC posts several inputs for each metric.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Mail
+
+DEFAULT_FROM_EMAIL = SERVER_EMAIL = env.str("DEFAULT_FROM_EMAIL", "ScrapeQC <scrapeqc@localhost>")
+EMAIL_TIMEOUT = 20
+ANYMAIL = {"REQUESTS_TIMEOUT": EMAIL_TIMEOUT} | {
+    name.removeprefix("ANYMAIL_"): value
+    for name, value in env.ENVIRON.items()
+    if name.startswith("ANYMAIL_")
+}
+if _provider := env.str("EMAIL_PROVIDER", ""):
+    EMAIL_BACKEND = f"anymail.backends.{_provider.lower()}.EmailBackend"
+elif env.str("EMAIL_URL", ""):
+    globals().update(env.email_url("EMAIL_URL"))
+else:
+    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
+
+# Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "quick" does the rest.
+
+
+def _cluster(*, workers: int, timeout: int) -> dict[str, int]:
+    # A task that was fetched ahead runs twice unless retry is over three times the timeout.
+    return {"workers": workers, "timeout": timeout, "retry": 4 * timeout, "queue_limit": 1}
+
+
+_clusters = {
+    "quick": _cluster(workers=2, timeout=SCRAPEQC_TRAINING_SECONDS + 60),
+    "scans": _cluster(
+        workers=env.int("SCRAPEQC_SCAN_WORKERS", 2), timeout=SCRAPEQC_CHECK_SECONDS + 600
+    ),
+}
+Q_CLUSTER = {
+    "name": "scrapeqc",
+    "cluster_name": "quick",
+    "orm": "default",
+    "cache": "process",
+    "poll": 0.05,
+    # Attempts are counted on our own rows and repeated by the sweeper, never by the queue.
+    "max_attempts": 1,
+    "ack_failures": True,
+    "catch_up": False,
+    "save_limit": -1,
+    "daemonize_workers": False,
+    "log_level": "WARNING",
+    **_clusters["quick"],
+    "ALT_CLUSTERS": _clusters,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}},
+}
