@@ -179,7 +179,7 @@ if _provider := env.str("EMAIL_PROVIDER", ""):
 elif env.str("EMAIL_URL", ""):
     globals().update(env.email_url("EMAIL_URL"))
 else:
-    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    EMAIL_BACKEND = "apps.alerts.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
 
 # Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "quick" does the rest.

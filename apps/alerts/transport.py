@@ -1,0 +1,49 @@
+"""Hands one outbox row to the mail backend, and tells a final refusal from a passing one."""
+
+import smtplib
+from email.utils import parseaddr
+
+from anymail.exceptions import AnymailAPIError, AnymailInvalidAddress, AnymailRecipientsRefused
+from django.conf import settings
+from django.core.mail import EmailMultiAlternatives
+
+from apps.alerts.models import OutboxEmail
+
+# A refused login is about our settings, not the message: the mail waits until they are put right.
+PASSING_HTTP_STATUSES = {401, 408, 429}
+SMTP_LOGIN_REQUIRED = 530
+
+
+def send(email: OutboxEmail) -> None:
+    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
+    message = EmailMultiAlternatives(
+        subject=email.subject,
+        body=email.text,
+        to=[email.recipient],
+        headers={"Auto-Submitted": "auto-generated"},
+    )
+    if not settings.EMAIL_BACKEND.startswith("anymail."):  # providers set their own
+        # The same on every attempt, so that a mailbox shows a repeated message once.
+        stamp = f"{email.created_at:%Y%m%d%H%M%S%f}"
+        message.extra_headers["Message-ID"] = f"<{stamp}.{email.pk}@{domain}>"
+    if email.html:
+        message.attach_alternative(email.html, "text/html")
+    message.send()
+
+
+def is_final(error: Exception) -> bool:
+    """Whether the message itself was refused. Whatever else went wrong is worth another try."""
+    match error:
+        case smtplib.SMTPRecipientsRefused():
+            return all(_is_final_reply(code) for code, _ in error.recipients.values())
+        case smtplib.SMTPDataError() | smtplib.SMTPSenderRefused():
+            return _is_final_reply(error.smtp_code)
+        case AnymailRecipientsRefused() | AnymailInvalidAddress():
+            return True
+        case AnymailAPIError(status_code=int(status)):
+            return status < 500 and status not in PASSING_HTTP_STATUSES
+    return False
+
+
+def _is_final_reply(code: int) -> bool:
+    return code >= 500 and code != SMTP_LOGIN_REQUIRED

@@ -1,0 +1,82 @@
+"""Decides whether a run calls for an alert, who gets it and what it says."""
+
+from functools import partial
+
+from django.conf import settings
+from django.db.models import Q
+from django_scopes import scope
+
+import scrapeqc
+from apps.accounts.models import Member
+from apps.alerts.letters import Letter, render_letter
+from apps.alerts.services import raise_alert
+from apps.robots.models import Robot
+from apps.runs.models import Mode, Run, Status
+
+HEADLINES = {Status.QC_FAIL.value: "{} failed Data QC", Status.FAILED.value: "{}: a run failed"}
+# Mail servers refuse a message of several megabytes, and then nobody would be told.
+MAX_FINDINGS = 50
+MAX_METRICS = 2000
+
+
+def alert_on_run(run: Run) -> None:
+    """Call this in the transaction that stores the run's verdict or failure, after storing it."""
+    with scope(organization=run.organization):
+        # The caller's copy may have cached a verdict, or a robot whose people have since changed.
+        run = Run.objects.select_related("organization", "robot__owner__user").get(pk=run.pk)
+        if run.mode != Mode.NORMAL or run.status not in HEADLINES:
+            return
+        # Messages hold numbers that differ from run to run; a cause is a kind of fault in a field.
+        cause = [(finding.kind, finding.field) for finding in run.findings[:1]]
+        raise_alert(
+            organization=run.organization,
+            recipients=people_to_alert(run.robot),
+            key=f"run:{run.pk}:{run.status}",
+            series=f"robot:{run.robot_id}:{run.status}:{cause}",
+            headline=_headline(run),
+            detail=f"Run {run.pk}: {run.first_finding}",
+            url=settings.SCRAPEQC_URL + run.get_absolute_url(),
+            write_letter=partial(_letter, run),
+        )
+
+
+def people_to_alert(robot: Robot) -> list[Member]:
+    """Its clients, owner and last editor, once each."""
+    concerned = Q(client_robots=robot) | Q(pk__in=[robot.owner_id, robot.last_editor_id])
+    members = Member.objects.filter(concerned, user__is_active=True)
+    return list(members.distinct().select_related("user"))
+
+
+def _headline(run: Run) -> str:
+    return HEADLINES[run.status].format(run.robot.name)
+
+
+def _letter(run: Run, last_today: bool) -> Letter:
+    findings = run.findings
+    checks = run.verdict.checks if run.verdict else []
+    context = {
+        "organization": run.organization,
+        "robot": run.robot,
+        "run": run,
+        "headline": _headline(run),
+        "findings": findings[:MAX_FINDINGS],
+        "more_findings": len(findings[MAX_FINDINGS:]),
+        "metrics": [_metric_row(check) for check in checks[:MAX_METRICS]],
+        "more_metrics": len(checks[MAX_METRICS:]),
+        "name_width": min(40, max([6, *(len(check.metric) for check in checks)])),
+        "run_url": settings.SCRAPEQC_URL + run.get_absolute_url(),
+        "robot_url": settings.SCRAPEQC_URL + run.robot.get_absolute_url(),
+        "last_today": last_today,
+    }
+    subject = f"{run.status}: {run.robot.name}, run {run.pk}: {run.first_finding}"
+    return render_letter("run_alert", subject=subject, context=context)
+
+
+def _metric_row(check: "scrapeqc.Check") -> dict[str, object]:
+    numbers = {"min": check.min, "max": check.max, "value": check.value}
+    return {
+        "name": check.metric,
+        "failed": check.failed,
+        "ignored": check.ignored,
+        **{k: "-" if x is None else scrapeqc.format_number(x) for k, x in numbers.items()},
+    }
