@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+from django_q.cluster import Cluster
+
+from apps.pipeline.serving.pulse import Pulse
+
+
+class Command(BaseCommand):
+    help = "Runs the cluster that Q_CLUSTER_NAME names. `serve` starts this; you need not."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--pulse", type=Path, required=True, help="folder that `serve` watches")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        Pulse(options["pulse"]).report_from_workers()
+        Cluster().start()

@@ -1,0 +1,1 @@
+"""What `manage.py serve` runs: the web server and the worker clusters, under one supervisor."""

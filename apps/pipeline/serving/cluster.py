@@ -1,0 +1,86 @@
+"""A supervised django-q2 cluster, which is sent a task every few seconds and must get it done."""
+
+import logging
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from django import db
+from django.db import transaction
+from django.db.models import QuerySet
+from django_q.brokers.orm import ORM
+from django_q.models import OrmQ
+from django_q.tasks import async_task
+
+from apps.pipeline.serving.child import Child
+from apps.pipeline.serving.pulse import Pulse
+
+logger = logging.getLogger(__name__)
+
+PROBE_EVERY = 2.0
+WEDGED_AFTER = 20.0
+
+
+def do_nothing() -> None:
+    """The probe of a cluster that has no regular task."""
+
+
+class _ProbeBroker(ORM):  # type: ignore[misc]
+    """Remembers the row that it queued, which django-q2 deletes once the task is done."""
+
+    row: int | None = None
+
+    def enqueue(self, task: str) -> int | None:
+        self.row = super().enqueue(task)
+        return self.row
+
+    def unanswered(self) -> QuerySet[OrmQ]:
+        rows: QuerySet[OrmQ] = OrmQ.objects.filter(pk=self.row)
+        return rows
+
+
+class Cluster(Child):
+    def __init__(self, queue: str, probe: str, env: Mapping[str, str], scratch: Path) -> None:
+        self.pulse = Pulse(scratch / queue)
+        super().__init__(
+            f"{queue} cluster",
+            ["-m", "django", "workers", "--pulse", str(self.pulse.folder)],
+            {**env, "Q_CLUSTER_NAME": queue},
+        )
+        self.probe = probe
+        self.broker = _ProbeBroker(queue)
+        self.probed_at = 0.0
+        self.sent_at = 0.0
+        self.alive_at = 0.0
+
+    def start(self) -> None:
+        shutil.rmtree(self.pulse.folder, ignore_errors=True)
+        super().start()
+
+    def tend(self) -> None:
+        super().tend()
+        now = time.monotonic()
+        if not self.running or now - self.probed_at < PROBE_EVERY:
+            return
+        self.probed_at = now
+        try:
+            self._probe(now)
+        except db.Error as error:
+            # No cluster can work without the database, so this says nothing about ours.
+            logger.warning("The database does not answer: %s", error)
+            db.connections.close_all()
+            self.alive_at = now
+
+    def _probe(self, now: float) -> None:
+        # A probe from before the last start may be locked by a cluster that no longer exists.
+        if self.sent_at < self.started_at:
+            self.broker.unanswered().delete()
+        if not self.broker.unanswered().exists():
+            with transaction.atomic():
+                async_task(self.probe, broker=self.broker, save=False, ack_failure=True)
+            self.alive_at = self.sent_at = time.monotonic()
+        elif self.pulse.beats():
+            self.alive_at = now
+        elif now - self.alive_at > WEDGED_AFTER:
+            self.replace(f"has done no work for {WEDGED_AFTER:.0f} seconds")
