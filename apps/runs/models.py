@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -70,6 +71,11 @@ class Run(Job):
 
     def get_absolute_url(self) -> str:
         return reverse("portal:run", kwargs={"org": self.organization.slug, "run_id": self.pk})
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        super().refresh_from_db(*args, **kwargs)
+        for cached in ("profile", "verdict"):
+            self.__dict__.pop(cached, None)
 
     @property
     def started_at(self) -> datetime:

@@ -1,4 +1,4 @@
-"""SQLite drops a table's triggers when it rebuilds it: after altering AuditEntry, add them again."""
+"""SQLite drops triggers when it rebuilds a table: after altering AuditEntry, add them again."""
 
 from django.apps.registry import Apps
 from django.db import migrations

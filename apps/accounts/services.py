@@ -1,0 +1,109 @@
+"""Changes to organizations and their members."""
+
+from django.db import IntegrityError, transaction
+
+from apps.accounts import audit
+from apps.accounts.actors import Actor
+from apps.accounts.errors import Invalid, WrongState
+from apps.accounts.models import Member, Organization, User
+from apps.accounts.roles import Permission, Role
+from apps.accounts.validation import one_line, storable, validate
+
+
+def create_organization(*, actor: Actor, slug: str, name: str = "") -> Organization:
+    actor.require_staff()
+    organization = Organization(slug=slug, name=one_line(name or slug))
+    validate(organization, ["slug", "name"])
+    try:
+        with transaction.atomic():
+            organization.save()
+            audit.record(actor, "organization.created", organization)
+    except IntegrityError as error:
+        raise Invalid(f"There is already an organization called {slug}.", "slug") from error
+    return organization
+
+
+def rename_organization(*, actor: Actor, organization: Organization, name: str) -> None:
+    with actor.changing(organization, Permission.MANAGE_SETTINGS):
+        current = _lock(organization)
+        before, current.name = current.name, one_line(name)
+        validate(current, ["name"])
+        if current.name != before:
+            current.save(update_fields=["name"])
+            audit.record(actor, "organization.renamed", current, before=before)
+        organization.name = current.name
+
+
+def switch_data_qc(*, actor: Actor, organization: Organization, enabled: bool) -> None:
+    """The paid switch. Thresholds are kept while it is off, and apply again once it is on."""
+    actor.require_staff()
+    with actor.changing(organization, Permission.MANAGE_SETTINGS):
+        changed = _lock(organization).data_qc_enabled != enabled
+        organization.data_qc_enabled = enabled
+        if changed:
+            organization.save(update_fields=["data_qc_enabled"])
+            audit.record(actor, "organization.data_qc_switched", organization, enabled=enabled)
+
+
+def add_member(
+    *, actor: Actor, organization: Organization, email: str, role: str, password: str | None = None
+) -> Member:
+    """Add a person, creating their login if they have none. An existing password is kept.
+
+    A person with no password sets one through "Forgot your password?".
+    """
+    with actor.changing(organization, Permission.MANAGE_MEMBERS):
+        if password is not None:
+            # The login may later join other organizations, so no tenant may choose its password.
+            actor.require_staff()
+        _lock(organization)
+        email = User.objects.normalize_email(storable(email))
+        validate(User(email=email), ["email"])
+        user = User.objects.filter(email=email).first() or User.objects.create_user(email, password)
+        if Member.objects.filter(user=user).exists():
+            raise Invalid(f"{email} is already a member.", "email")
+        member = Member(organization=organization, user=user, role=role)
+        validate(member, ["role"])
+        member.save()
+        audit.record(actor, "member.added", member, role=role)
+    return member
+
+
+def change_role(*, actor: Actor, member: Member, role: str) -> None:
+    with actor.changing(member.organization, Permission.MANAGE_MEMBERS):
+        validate(Member(role=role), ["role"])
+        current = _lock_member(member)
+        if role != current.role:
+            _keep_an_admin(without=current)
+            Member.objects.filter(pk=member.pk).update(role=role)
+            audit.record(actor, "member.role_changed", member, before=current.role, after=role)
+        member.role = role
+
+
+def remove_member(*, actor: Actor, member: Member) -> None:
+    """Their API keys go with them, and they stop being any robot's owner, client or editor."""
+    with actor.changing(member.organization, Permission.MANAGE_MEMBERS):
+        current = _lock_member(member)
+        _keep_an_admin(without=current)
+        keys = list(current.api_keys.filter(revoked_at=None).values_list("name", flat=True))
+        audit.record(actor, "member.removed", current, role=current.role, keys=keys)
+        current.delete()
+
+
+def _lock(organization: Organization) -> Organization:
+    return Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)
+
+
+def _lock_member(member: Member) -> Member:
+    # The whole organization, or two admins could each remove the other.
+    _lock(member.organization)
+    current = Member.objects.filter(pk=member.pk).first()
+    if current is None:
+        raise WrongState("This person is no longer a member.")
+    return current
+
+
+def _keep_an_admin(*, without: Member) -> None:
+    others = Member.objects.filter(role=Role.ADMIN, user__is_active=True).exclude(pk=without.pk)
+    if without.role == Role.ADMIN and not others.exists():
+        raise WrongState("An organization needs an admin. Make someone else an admin first.")

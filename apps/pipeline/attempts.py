@@ -1,0 +1,85 @@
+"""One attempt at a job, the same for checking a run and for training."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from django.db import transaction
+from django_scopes import scope, scopes_disabled
+
+from apps.accounts.errors import WrongState
+from apps.pipeline.child import Abandoned, Refused, run_in_child
+from apps.qc.models import Training
+from apps.qc.turns import must_wait, wake_next
+from apps.robots.jobs import MAX_ATTEMPTS, Lease, lock_robot, pending
+from apps.robots.models import Robot
+from apps.runs.models import Run
+
+logger = logging.getLogger(__name__)
+
+GAVE_UP = (
+    f"ScrapeQC tried {MAX_ATTEMPTS} times and could not finish, through a fault of its own. "
+    "The server's log has the details."
+)
+
+AnyJob = TypeVar("AnyJob", Run, Training)
+Result = TypeVar("Result")
+
+
+def attempt(
+    model: type[AnyJob],
+    job_id: int,
+    *,
+    prepare: Callable[[AnyJob], Callable[[Path], Result]],
+    succeed: Callable[[AnyJob, Result], None],
+    fail: Callable[[AnyJob, str], None],
+    seconds: float,
+) -> None:
+    """Claim the job, do its work in a child process and store what came of it.
+
+    `prepare` reads from the database and gives the work. `succeed` or `fail` runs once for the
+    job, in a transaction, with `job.robot` locked. Whatever else happens, the sweeper tries again.
+    """
+    with scopes_disabled():
+        job = pending(model.objects.filter(pk=job_id)).select_related("organization").first()
+    if job is None:
+        return
+    with scope(organization=job.organization):
+        with transaction.atomic():
+            lease = Lease.claim(job) if _lock(job) and not must_wait(job) else None
+            if lease is None:
+                return
+            wake_next(job.robot)  # jobs that need not wait for this one can start beside it
+        try:
+            try:
+                if lease.exhausted:
+                    raise Refused(GAVE_UP)
+                result = run_in_child(prepare(job), seconds=seconds, still_wanted=lease.renew)
+            except Refused as refusal:
+                cause = str(refusal)
+                _conclude(job, lease, lambda: fail(job, cause))
+            else:
+                _conclude(job, lease, lambda: succeed(job, result))
+        except Abandoned:
+            pass
+        except Exception:
+            logger.exception("%s, attempt %d, did not finish", job, job.attempts)
+            lease.retry_later()
+
+
+def _conclude(job: Run | Training, lease: Lease, store: Callable[[], None]) -> None:
+    with transaction.atomic():
+        if _lock(job) and lease.finish():
+            job.leased_until = job.due_at = None
+            store()
+            wake_next(job.robot)
+
+
+def _lock(job: Run | Training) -> bool:
+    """False if the robot has been deleted meanwhile."""
+    try:
+        job.robot = lock_robot(job.robot)
+    except (WrongState, Robot.DoesNotExist):
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""Running the engine in a child process, so that no file can take a worker down with it."""
+
+import os
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NoReturn, TypeVar, cast
+
+import psutil
+from django.conf import settings
+
+import scrapeqc
+
+WATCH_SECONDS = 0.05
+RENEW_SECONDS = 5
+SCRATCH_PREFIX = "engine-"
+
+Result = TypeVar("Result")
+
+
+class Refused(Exception):
+    """The data is unreadable or past a limit, so another attempt would end the same way."""
+
+
+class Crashed(Exception):
+    """The child failed for a reason that may pass."""
+
+
+class Abandoned(Exception):
+    """The result is no longer wanted."""
+
+
+def run_in_child(
+    work: Callable[[Path], Result], *, seconds: float, still_wanted: Callable[[], bool]
+) -> Result:
+    """Fork, and give what `work(scratch_directory)` returns. `work` must not use the database."""
+    with tempfile.TemporaryDirectory(
+        prefix=SCRATCH_PREFIX, dir=settings.FILE_UPLOAD_TEMP_DIR
+    ) as scratch:
+        receiver, sender = Pipe(duplex=False)
+        pid = os.fork()
+        if pid == 0:
+            receiver.close()
+            _be_the_child(work, Path(scratch), sender, seconds)
+        sender.close()
+        try:
+            _watch(psutil.Process(pid), receiver, seconds, still_wanted)
+            outcome = receiver.recv()
+        except (EOFError, OSError) as error:
+            raise Crashed("The engine's process ended without an answer.") from error
+        finally:
+            receiver.close()
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return cast("Result", outcome)
+
+
+def _watch(
+    child: psutil.Process, receiver: Connection, seconds: float, still_wanted: Callable[[], bool]
+) -> None:
+    started = renewed = time.monotonic()
+    while not receiver.poll(WATCH_SECONDS):
+        now = time.monotonic()
+        if now - started > seconds:
+            raise Refused(f"The work took longer than the time limit of {seconds:,g} seconds.")
+        # Resident memory, because DuckDB reserves far more address space than it touches.
+        with suppress(psutil.NoSuchProcess):
+            if child.memory_info().rss > settings.SCRAPEQC_CHECK_MEMORY_MB * 2**20:
+                raise _out_of_memory()
+        if now - renewed > RENEW_SECONDS:
+            if not still_wanted():
+                raise Abandoned
+            renewed = now
+
+
+def _be_the_child(
+    work: Callable[[Path], object], scratch: Path, sender: Connection, seconds: float
+) -> NoReturn:
+    try:
+        # If the worker is killed, nobody watches: the alarm then ends this process.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.alarm(int(seconds) + 10)
+        tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
+        try:
+            outcome = work(scratch)
+        except scrapeqc.InputError as error:
+            outcome = Refused(str(error))
+        except MemoryError:
+            outcome = _out_of_memory()
+        except Exception:
+            outcome = Crashed(traceback.format_exc())
+        sender.send(outcome)
+        sys.stderr.flush()
+    finally:
+        os._exit(0)  # with no clean-up, which would close the worker's database connection
+
+
+def _out_of_memory() -> Refused:
+    limit = settings.SCRAPEQC_CHECK_MEMORY_MB
+    return Refused(f"The work needed more than the memory limit of {limit:,} MB.")

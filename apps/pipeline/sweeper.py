@@ -1,0 +1,45 @@
+"""Picks up whatever is overdue: a lost task, a dead worker's job, mail to try again."""
+
+import shutil
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django_scopes import scopes_disabled
+
+from apps.alerts.outbox import send_due
+from apps.pipeline.child import SCRATCH_PREFIX
+from apps.qc.models import Training
+from apps.robots import jobs
+from apps.robots.models import Job
+from apps.runs.models import Run
+
+BATCH = 200
+
+
+def sweep() -> None:
+    with scopes_disabled():
+        _wake_overdue(Training)
+        _wake_overdue(Run)
+    _remove_abandoned_scratch()
+    send_due()
+
+
+def _wake_overdue(model: type[Job]) -> None:
+    now = timezone.now()
+    overdue = model.objects.filter(due_at__lte=now)
+    for job in overdue.order_by("turn")[:BATCH]:
+        with transaction.atomic():
+            if overdue.filter(pk=job.pk).update(due_at=now + jobs.WAKE_AGAIN_AFTER):
+                jobs.wake(job)
+
+
+def _remove_abandoned_scratch() -> None:
+    """A killed worker leaves its scratch directory behind."""
+    longest = max(settings.SCRAPEQC_CHECK_SECONDS, settings.SCRAPEQC_TRAINING_SECONDS)
+    for directory in settings.FILE_UPLOAD_TEMP_DIR.glob(f"{SCRATCH_PREFIX}*"):
+        with suppress(FileNotFoundError):
+            if time.time() - directory.stat().st_mtime > 2 * longest:
+                shutil.rmtree(directory, ignore_errors=True)

@@ -1,0 +1,116 @@
+"""Reading a robot's thresholds: the Edit QC table for pages, REST and admin alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django_scopes import scope
+
+import scrapeqc
+from apps.qc.models import Thresholds, Training
+from apps.robots.models import Robot
+from apps.runs.models import JUDGED, Mode
+
+
+@dataclass(frozen=True)
+class ThresholdRow:
+    """`min` and `max` are in force for the expected next run. `*_by` is empty unless typed."""
+
+    metric: str
+    field: str | None
+    about: str
+    min: float | None
+    max: float | None
+    learned_min: float | None
+    learned_max: float | None
+    min_by: str
+    max_by: str
+    ignore: bool  # on its own account, or its field's
+    ignore_by: str
+    field_ignored: bool
+    latest: float | None
+
+    @property
+    def edited(self) -> bool:
+        return bool(self.min_by or self.max_by or self.ignore_by)
+
+    @property
+    def typed_by(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, (self.min_by, self.max_by, self.ignore_by))))
+
+
+def thresholds_of(robot: Robot) -> Thresholds | None:
+    with scope(organization=robot.organization):
+        return Thresholds.objects.filter(robot=robot).first()
+
+
+def latest_training(robot: Robot) -> Training | None:
+    """The last press of Train QC params: see its `pending` and `error`."""
+    with scope(organization=robot.organization):
+        return robot.trainings.filter(automatic=False).first()
+
+
+def apply_edits(
+    stored: Thresholds, learned: scrapeqc.Thresholds | None = None
+) -> scrapeqc.Thresholds:
+    """What was learned (by default, what is stored) with people's edits laid over it."""
+    edits = {
+        metric: scrapeqc.Edit(**{part: typed["value"] for part, typed in parts.items()})
+        for metric, parts in stored.edits.items()
+    }
+    learned = learned or scrapeqc.Thresholds.from_json(bytes(stored.learned))
+    return learned.with_edits(edits, list(stored.ignored_fields))
+
+
+def learned_bounds(stored: Thresholds) -> dict[str, scrapeqc.Bound]:
+    return scrapeqc.Thresholds.from_json(bytes(stored.learned)).bounds() if stored.learned else {}
+
+
+def threshold_table(robot: Robot) -> list[ThresholdRow]:
+    """One row for each metric. It is empty until the robot is trained."""
+    stored = thresholds_of(robot)
+    if stored is None:
+        return []
+    learned = learned_bounds(stored)
+    in_force = apply_edits(stored).bounds() if stored.learned else {}
+    latest = _latest_values(robot)
+    # An edit stays listed after its metric has left the history, so that it can be reset.
+    return [
+        _row(metric, stored, learned.get(metric), in_force.get(metric), latest.get(metric))
+        for metric in dict.fromkeys([*in_force, *stored.edits])
+    ]
+
+
+def _row(
+    metric: str,
+    stored: Thresholds,
+    learned: scrapeqc.Bound | None,
+    bound: scrapeqc.Bound | None,
+    latest: float | None,
+) -> ThresholdRow:
+    parts: dict[str, Any] = stored.edits.get(metric, {})
+    typed = {part: edit["value"] for part, edit in parts.items()}
+    by = {part: edit["by"] for part, edit in parts.items()}
+    field = bound.field if bound else None
+    return ThresholdRow(
+        metric=metric,
+        field=field,
+        about=bound.about if bound else "",
+        min=typed.get("min", bound.min if bound else None),
+        max=typed.get("max", bound.max if bound else None),
+        learned_min=learned.min if learned else None,
+        learned_max=learned.max if learned else None,
+        min_by=by.get("min", ""),
+        max_by=by.get("max", ""),
+        ignore=typed.get("ignore", bound.ignore if bound else False),
+        ignore_by=by.get("ignore", ""),
+        field_ignored=field in stored.ignored_fields,
+        latest=latest,
+    )
+
+
+def _latest_values(robot: Robot) -> dict[str, float | None]:
+    with scope(organization=robot.organization):
+        run = robot.runs.filter(status__in=JUDGED).exclude(mode=Mode.TRIAL).first()
+    if run is None or run.verdict is None:
+        return {}
+    return {**run.metrics, **{check.metric: check.value for check in run.verdict.checks}}

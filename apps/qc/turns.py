@@ -1,0 +1,43 @@
+"""The order of a robot's jobs, so that no verdict depends on which worker was faster.
+
+A job only ever waits for one with an earlier turn, so jobs cannot wait for each other in a circle.
+Call these with the robot locked.
+"""
+
+from django.db.models import QuerySet
+
+from apps.qc.models import Thresholds, Training
+from apps.robots import jobs
+from apps.robots.models import Robot
+from apps.runs.models import Mode, Run
+
+
+def must_wait(job: Run | Training) -> bool:
+    robot = job.robot
+    trainings = _trainings(robot).filter(turn__lt=job.turn)
+    runs = _runs(robot).filter(turn__lt=job.turn).exclude(mode=Mode.TRIAL)
+    if isinstance(job, Training):
+        return trainings.exists() or (not job.automatic and runs.exists())
+    if trainings.filter(automatic=False).exists():
+        return True
+    # Once a robot is trained, an earlier run may belong to this one's baseline.
+    return runs.exists() and Thresholds.objects.filter(robot=robot).exists()
+
+
+def wake_next(robot: Robot) -> None:
+    """Wake the robot's first waiting run and training, if their turn has come."""
+    waiting: list[Run | Training | None] = [
+        jobs.unclaimed(_trainings(robot)).first(),
+        jobs.unclaimed(_runs(robot)).first(),
+    ]
+    for job in waiting:
+        if job and not must_wait(job):
+            jobs.wake(job)
+
+
+def _runs(robot: Robot) -> QuerySet[Run]:
+    return jobs.pending(robot.runs.order_by("turn"))
+
+
+def _trainings(robot: Robot) -> QuerySet[Training]:
+    return jobs.pending(robot.trainings.order_by("turn"))

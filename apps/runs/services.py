@@ -1,0 +1,104 @@
+"""The life of a run, up to the point where it is checked."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts import audit
+from apps.accounts.actors import Actor
+from apps.accounts.errors import Invalid, WrongState
+from apps.accounts.roles import Permission
+from apps.accounts.validation import validate
+from apps.robots import jobs
+from apps.robots.models import Robot
+from apps.runs.files import discard, storing
+from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
+
+EARLIEST_FINISH = datetime(1990, 1, 1, tzinfo=UTC)
+# Allows for a local time sent without its offset.
+CLOCK_SKEW = timedelta(days=1)
+MAX_DURATION = timedelta(days=3660)
+
+
+def upload_run(
+    *,
+    actor: Actor,
+    robot: Robot,
+    files: Sequence["File[Any]"],
+    mode: str = Mode.NORMAL,
+    finished_at: datetime | None = None,
+    duration: float | None = None,
+    emits: int | None = None,
+) -> Run:
+    """Keep the files and queue the run for checking. A time with no offset is taken as UTC."""
+    organization = robot.organization
+    actor.require(Permission.MANAGE_RUNS, organization)
+    run = Run(
+        organization=organization,
+        robot=robot,
+        mode=mode,
+        created_by=actor.label,
+        finished_at=_finish_time(finished_at),
+        duration=duration,
+        emits=emits,
+    )
+    validate(run, ["mode", "duration", "emits"])
+    if run.duration is not None and not 0 <= run.duration <= MAX_DURATION.total_seconds():
+        raise Invalid("The duration must be in seconds, from 0 up to ten years.", "duration")
+    # The files go first, so that a large upload never holds the database's write lock.
+    with storing(organization, files) as rows, actor.changing(organization, Permission.MANAGE_RUNS):
+        jobs.submit(run, jobs.lock_robot(robot))
+        for row in rows:
+            row.run = run
+        RunFile.objects.bulk_create(rows)
+        hashes = [{"name": row.name, "sha256": row.sha256} for row in rows]
+        audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)
+    return run
+
+
+def check_again(*, actor: Actor, run: Run) -> Run:
+    """Measure and judge the run afresh. A person's mark still outranks the new verdict."""
+    with actor.changing(run.organization, Permission.MANAGE_RUNS):
+        robot = lock_run(run)
+        if run.status not in (*JUDGED, Status.FAILED):
+            raise WrongState(f"This run is {run.status}, so it cannot be checked again yet.")
+        audit.record(actor, "run.check_requested", run, before=run.status)
+        run.status, run.checked = Status.CHECKING, False
+        run.first_finding, run.finding_count = "", 0
+        jobs.submit(run, robot)
+    return run
+
+
+def delete_robot(*, actor: Actor, robot: Robot) -> None:
+    """Delete the robot with its runs, files and thresholds. Its audit trail stays."""
+    with actor.changing(robot.organization, Permission.MANAGE_ROBOTS):
+        current = jobs.lock_robot(robot)
+        stored = list(RunFile.objects.filter(run__robot=current).values_list("content", flat=True))
+        audit.record(actor, "robot.deleted", current, slug=robot.slug, runs=current.runs.count())
+        current.delete()
+        transaction.on_commit(partial(discard, stored), robust=True)
+
+
+def lock_run(run: Run) -> Robot:
+    """Lock the run's robot, and bring the run up to date."""
+    robot = jobs.lock_robot(run.robot)
+    run.refresh_from_db()
+    return robot
+
+
+def _finish_time(finished_at: datetime | None) -> datetime:
+    now = timezone.now()
+    if finished_at is None:
+        return now
+    if timezone.is_naive(finished_at):
+        finished_at = finished_at.replace(tzinfo=UTC)
+    if finished_at > now + CLOCK_SKEW:
+        raise Invalid(f"The finish time {finished_at:%Y-%m-%d} is in the future.", "finished_at")
+    if finished_at < EARLIEST_FINISH:
+        raise Invalid(f"The finish time is before {EARLIEST_FINISH.year}.", "finished_at")
+    return finished_at.astimezone(UTC)
