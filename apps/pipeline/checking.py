@@ -1,5 +1,7 @@
 """Checking a run, top to bottom: measure, judge, store, alert, learn."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,7 +19,7 @@ from apps.qc.services import request_relearning
 from apps.runs.files import lay_out
 from apps.runs.models import Mode, Run, RunResult, Status
 
-Measured = tuple[scrapeqc.Profile, scrapeqc.Verdict]
+Measured = tuple["scrapeqc.Profile", "scrapeqc.Verdict"]
 
 
 def check_run(run_id: int) -> None:

@@ -1,5 +1,7 @@
 """Which runs a robot learns from, and which ones a given run is judged against."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Reading a robot's thresholds: the Edit QC table for pages, REST and admin alike."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

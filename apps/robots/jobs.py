@@ -85,7 +85,8 @@ class Lease:
         return bool(self._held.update(leased_until=until, due_at=until))
 
     def retry_later(self) -> None:
-        self._held.update(leased_until=None, due_at=timezone.now() + RETRY_AFTER)
+        due_at = timezone.now() + RETRY_AFTER * self._job.attempts
+        self._held.update(leased_until=None, due_at=due_at)
 
     def finish(self) -> bool:
         """Whether the job was still ours. Store its result only then, in the same transaction."""
