@@ -21,6 +21,9 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+// A new key is the answer to a POST: without this, reloading the page would make another.
+if (document.getElementById("secret")) history.replaceState(null, "", location.href);
+
 // Marks the changed cells of a long form, and asks before they are left unsaved.
 for (const form of document.querySelectorAll("form[data-track-changes]")) {
   let unsaved = 0;

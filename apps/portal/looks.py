@@ -1,0 +1,56 @@
+"""How a status is shown: a word and a shape, as well as a colour."""
+
+from typing import NamedTuple
+
+import scrapeqc
+from apps.runs.models import Run, Status
+
+
+class Look(NamedTuple):
+    label: str
+    tone: str
+    icon: str
+
+
+NO_RUNS = Look("No runs", "plain", "clock")
+NOT_CHECKED = Look("Not checked", "plain", "dash")
+BY_STATUS: dict[str, Look] = {
+    Status.RUNNING: Look("RUNNING", "busy", "busy"),
+    Status.CHECKING: Look("CHECKING", "busy", "busy"),
+    Status.OK: Look("OK", "good", "check"),
+    Status.QC_FAIL: Look("QC_FAIL", "bad", "cross"),
+    Status.FAILED: Look("FAILED", "bad", "alert"),
+    Status.DEFUNCT: Look("DEFUNCT", "warn", "clock"),
+}
+
+
+def look(run: Run | None) -> Look:
+    if not run:
+        return NO_RUNS
+    return NOT_CHECKED if run.status == Status.OK and not run.checked else BY_STATUS[run.status]
+
+
+def cause(run: Run) -> str:
+    """Why the run has its status, in one sentence."""
+    if run.marked_status == run.status and (run.status == Status.OK or not run.first_finding):
+        return f"Marked {run.status} by {run.marked_by}"
+    if run.first_finding:
+        more = run.finding_count - 1
+        return run.first_finding + (f" (and {more:,} more)" if more > 0 else "")
+    if run.status == Status.OK:
+        return "Inside every threshold" if run.checked else "No thresholds to judge it by"
+    return "It stopped reporting" if run.status == Status.DEFUNCT else "Not judged yet"
+
+
+def result(check: "scrapeqc.Check") -> Look:
+    if check.ignored:
+        return Look("Ignored", "plain", "dash")
+    if check.failed:
+        if check.value is not None and check.min is not None and check.value < check.min:
+            return Look("Too low", "bad", "cross")
+        if check.value is not None and check.max is not None and check.value > check.max:
+            return Look("Too high", "bad", "cross")
+        return Look("Failed", "bad", "cross")
+    if check.value is None or (check.min is None and check.max is None):
+        return NOT_CHECKED
+    return Look("Passed", "good", "check")

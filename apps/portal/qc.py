@@ -1,0 +1,96 @@
+"""Train QC params, Edit QC and Turn off QC."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.accounts.roles import Permission
+from apps.portal.pages import (
+    ACTION,
+    FORM,
+    MemberRequest,
+    member_page,
+    refusal_as_message,
+    search_term,
+)
+from apps.portal.threshold_sheet import Sheet
+from apps.qc.edits import edit_thresholds
+from apps.qc.services import request_training, turn_off_qc
+from apps.qc.thresholds import ThresholdRow, threshold_table
+from apps.robots.access import access_robot
+from apps.robots.models import Robot
+
+# A page posts at most eight inputs a metric, which stays under Django's default limit of 1,000.
+METRICS_PER_PAGE = 120
+
+
+@member_page(Permission.MANAGE_THRESHOLDS, ACTION)
+def train(request: MemberRequest, slug: str) -> HttpResponse:
+    robot = access_robot(request.organization, slug)
+    with refusal_as_message(request):
+        request_training(actor=request.actor, robot=robot)
+    return redirect(robot)
+
+
+@member_page(Permission.MANAGE_THRESHOLDS, FORM)
+def turn_off(request: MemberRequest, slug: str) -> HttpResponse:
+    robot = access_robot(request.organization, slug)
+    if request.method != "POST":
+        return render(request, "portal/turn_off.html", {"robot": robot})
+    with refusal_as_message(request):
+        turn_off_qc(actor=request.actor, robot=robot)
+        messages.success(request, "QC is off: the thresholds are deleted, and the runs are kept.")
+    return redirect(robot)
+
+
+@member_page(methods=FORM)
+def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
+    robot = access_robot(request.organization, slug)
+    rows = threshold_table(robot)
+    edited = [row for row in rows if row.edited or row.field_ignored]
+    term = search_term(request)
+    listed = edited if request.GET.get("show") == "edited" else rows
+    matching = _by_field([row for row in listed if term in row.metric.lower()])
+    page = Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page"))
+
+    if request.method == "POST":
+        request.actor.require(Permission.MANAGE_THRESHOLDS, request.organization)
+        sheet = Sheet(_by_field(rows), request.POST)
+        if _save(request, robot, sheet):
+            return redirect(request.get_full_path())
+    else:
+        sheet = Sheet(list(page))
+    context = {
+        "robot": robot,
+        "page": page,
+        "lines": sheet.lines,
+        "total": len(rows),
+        "edited": len(edited),
+        "editable": request.may["manage_thresholds"] and request.organization.data_qc_enabled,
+    }
+    return render(request, "portal/thresholds.html", context)
+
+
+def _save(request: MemberRequest, robot: Robot, sheet: Sheet) -> bool:
+    if not sheet.valid:
+        messages.error(request, "Nothing was saved. Correct the marked cells and save again.")
+        return False
+    with refusal_as_message(request):
+        edit_thresholds(
+            actor=request.actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields
+        )
+        if sheet.lost_changes:
+            messages.error(
+                request, "Changes to metrics that the robot no longer has were left out."
+            )
+        changed = sheet.metrics or sheet.fields
+        saved = "Saved. The changes apply from the next verdict on."
+        messages.success(request, saved if changed else "Nothing had changed.")
+        return True
+    return False
+
+
+def _by_field(rows: list[ThresholdRow]) -> list[ThresholdRow]:
+    """The global metrics first, then each field's together."""
+    return sorted(rows, key=lambda row: ((row.field or "").lower(), row.field or ""))

@@ -1,0 +1,67 @@
+"""A run: its findings, metrics and files, and what a developer can do with it."""
+
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import redirect, render
+
+from apps.accounts.roles import Permission
+from apps.portal.pages import ACTION, MemberRequest, member_page, refusal_as_message, search_term
+from apps.portal.polling import answer_poll
+from apps.qc.models import Thresholds
+from apps.qc.services import mark_run
+from apps.runs import services
+from apps.runs.access import access_run, access_run_file
+from apps.runs.models import Status
+
+METRICS_PER_PAGE = 300
+
+
+@member_page()
+def show(request: MemberRequest, run_id: int) -> HttpResponse:
+    run = access_run(request.organization, run_id)
+    waiting = run.status if run.status in (Status.RUNNING, Status.CHECKING) else ""
+    if request.htmx:
+        return answer_poll(request, waiting)
+
+    checks = run.verdict.checks if run.verdict else []
+    term = search_term(request)
+    matching = [check for check in checks if term in check.metric.lower()]
+    context = {
+        "run": run,
+        "robot": run.robot,
+        "findings": run.findings,
+        "notes": run.profile.notes if run.profile else [],
+        "files": run.files.all(),
+        "has_metrics": bool(checks),
+        "page": Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page")),
+        "trained": Thresholds.objects.filter(robot=run.robot).exists(),
+        "waiting": waiting,
+    }
+    return render(request, "portal/run.html", context)
+
+
+@member_page(Permission.MANAGE_RUNS, ACTION)
+def mark(request: MemberRequest, run_id: int) -> HttpResponse:
+    run = access_run(request.organization, run_id)
+    with refusal_as_message(request):
+        mark_run(actor=request.actor, run=run, status=request.POST.get("status", ""))
+    return redirect(run)
+
+
+@member_page(Permission.MANAGE_RUNS, ACTION)
+def check_again(request: MemberRequest, run_id: int) -> HttpResponse:
+    run = access_run(request.organization, run_id)
+    with refusal_as_message(request):
+        services.check_again(actor=request.actor, run=run)
+    return redirect(run)
+
+
+@member_page(Permission.DOWNLOAD_RUN_FILES)
+def download(request: MemberRequest, run_id: int, file_id: int) -> FileResponse:
+    file = access_run_file(request.actor, access_run(request.organization, run_id), file_id)
+    return FileResponse(
+        file.content.open("rb"),
+        as_attachment=True,
+        filename=file.name,
+        content_type="application/octet-stream",  # An uploaded page must never be shown as ours.
+    )

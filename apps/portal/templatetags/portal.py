@@ -1,0 +1,69 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.template.defaultfilters import date
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+
+import scrapeqc
+from apps.accounts.access import memberships_of
+from apps.portal import looks
+from apps.portal.spans import format_span
+from apps.runs.models import Run
+
+register = template.Library()
+register.filter(looks.look)
+register.filter(looks.cause)
+register.filter(looks.result)
+
+
+@register.inclusion_tag("portal/parts/navigation.html", takes_context=True)
+def navigation(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    members = memberships_of(request.user) if request.user.is_authenticated else ()
+    return {
+        "request": request,
+        "section": context.get("section"),
+        "organizations": [member.organization for member in members],
+    }
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html(
+        '<svg class="icon icon-{0}" aria-hidden="true"><use href="#icon-{0}"/></svg>', name
+    )
+
+
+@register.simple_tag
+def badge(run: Run | None) -> str:
+    look = looks.look(run)
+    return format_html('<span class="badge {}">{}{}</span>', look.tone, icon(look.icon), look.label)
+
+
+@register.filter
+def moment(when: datetime) -> str:
+    return date(timezone.localtime(when), "j M Y, H:i T")
+
+
+@register.filter
+def ago(when: datetime) -> str:
+    recent = timezone.now() - when < timedelta(minutes=1)
+    words = "just now" if recent else f"{timesince(when, depth=1)} ago"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', when.isoformat(), moment(when), words
+    )
+
+
+@register.filter
+def span(length: timedelta | float | None) -> str:
+    if length is None:
+        return ""
+    return format_span(length if isinstance(length, timedelta) else timedelta(seconds=length))
+
+
+@register.filter
+def number(value: float | None) -> str:
+    return "–" if value is None else scrapeqc.format_number(value)

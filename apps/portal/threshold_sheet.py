@@ -1,0 +1,133 @@
+"""The Edit QC table as a form.
+
+Each cell is posted with the value that it was shown with, so only what this person changed is
+saved, and a cell that someone else changed meanwhile is not overwritten unseen.
+"""
+
+import hashlib
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.qc.thresholds import ThresholdRow
+
+TICKED = "on"
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_COUNT = re.compile(r"(.*/)?(rows|emits)|.*_(cnt|dist)")
+
+
+def cell_name(part: str, subject: str) -> str:
+    """A field's name may hold anything, and not all of that survives in an input's name."""
+    digest = hashlib.sha256(subject.encode(errors="surrogatepass")).hexdigest()
+    return f"{part}-{digest[:16]}"
+
+
+def read_bound(text: str, metric: str) -> float | None:
+    """None for an empty cell. Raises ValueError with words for the person who typed it."""
+    text = "".join(text.split()).replace("−", "-")
+    if not text:
+        return None
+    if _GROUPED.fullmatch(text):
+        if text.count(",") == 1 and "." not in text and not _COUNT.fullmatch(metric):
+            raise ValueError(f"Type {text.replace(',', '')} or {text.replace(',', '.')}.")
+        text = text.replace(",", "")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError("Type a number, such as 1200 or 0.5.")
+    return number
+
+
+@dataclass
+class Cell:
+    name: str
+    saved: str
+    text: str
+    changed: bool = False
+    error: str = ""
+
+
+@dataclass
+class Line:
+    row: ThresholdRow
+    min: Cell
+    max: Cell
+    ignore: Cell
+    field: Cell | None  # whether the whole field is ignored
+
+
+class Sheet:
+    def __init__(self, rows: Sequence[ThresholdRow], data: Mapping[str, Any] | None = None) -> None:
+        """With `data`, the sheet holds only the rows that were on the posted page."""
+        self._data = data or {}
+        self.metrics: dict[str, dict[str, Any] | None] = {}
+        self.fields: dict[str, bool] = {}
+        self.lines = [
+            self._line(row)
+            for row in rows
+            if data is None or f"was-{cell_name('min', row.metric)}" in data
+        ]
+
+    @property
+    def valid(self) -> bool:
+        return not any(line.min.error or line.max.error for line in self.lines)
+
+    @property
+    def lost_changes(self) -> bool:
+        """Whether a changed cell belongs to a metric that the robot has since lost."""
+        known = {c.name for x in self.lines for c in (x.min, x.max, x.ignore, x.field) if c}
+        shown = [key.removeprefix("was-") for key in self._data if key.startswith("was-")]
+        return any(self._cell(name, "").changed for name in shown if name not in known)
+
+    def _cell(self, name: str, saved: str) -> Cell:
+        was, text = self._data.get(f"was-{name}"), self._data.get(name, "").strip()
+        if was is None or text == was:
+            return Cell(name, saved, saved)
+        return Cell(name, saved, text, changed=True)
+
+    def _line(self, row: ThresholdRow) -> Line:
+        line = Line(
+            row,
+            min=self._cell(cell_name("min", row.metric), _exact(row.min) if row.min_by else ""),
+            max=self._cell(cell_name("max", row.metric), _exact(row.max) if row.max_by else ""),
+            ignore=self._cell(cell_name("ignore", row.metric), TICKED if row.ignore_by else ""),
+            field=None,
+        )
+        if row.field is not None:
+            ignored = TICKED if row.field_ignored else ""
+            line.field = self._cell(cell_name("field", row.field), ignored)
+            if line.field.changed:
+                self.fields[row.field] = bool(line.field.text)
+        if self._data.get("reset") == line.min.name:
+            self.metrics[row.metric] = None
+        elif change := self._read_changes(line):
+            self.metrics[row.metric] = change
+        return line
+
+    def _read_changes(self, line: Line) -> dict[str, Any]:
+        row = line.row
+        change: dict[str, Any] = {"ignore": bool(line.ignore.text)} if line.ignore.changed else {}
+        for part, cell in (("min", line.min), ("max", line.max)):
+            if not cell.changed:
+                continue
+            try:
+                change[part] = read_bound(cell.text, row.metric)
+            except ValueError as error:
+                cell.error = str(error)
+            if cell.saved not in (self._data[f"was-{cell.name}"], cell.text):
+                theirs = f"set this to {cell.saved}" if cell.saved else "reset this"
+                cell.error = f"Someone {theirs} meanwhile. Save again to replace it."
+        low = change.get("min", row.min if row.min_by else None)
+        high = change.get("max", row.max if row.max_by else None)
+        if low is not None and high is not None and low > high:
+            cell = line.min if line.min.changed else line.max
+            cell.error = cell.error or "The min is above the max."
+        return change
+
+
+def _exact(value: float | None) -> str:
+    return repr(value).removesuffix(".0")
