@@ -147,8 +147,7 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[ScrapeQC] "
-# Members are added by address, so nobody may give themselves an address that is not theirs.
-ACCOUNT_MAX_EMAIL_ADDRESSES = 1
+ACCOUNT_FORMS = {"add_email": "apps.accounts.login.ClosedAddEmailForm"}
 
 # Files
 

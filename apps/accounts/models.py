@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
@@ -77,15 +77,24 @@ class Organization(models.Model):
         return reverse("portal:dashboard", kwargs={"org": self.slug})
 
 
+Row = TypeVar("Row", bound=models.Model, covariant=True)
+
+if TYPE_CHECKING:
+    _ScopedManager = models.Manager
+else:
+    _ScopedManager = type(ScopedManager(organization="organization"))
+
+
+class TenantManager(_ScopedManager[Row]):
+    """The manager that django-scopes builds, under a name that type checkers can find."""
+
+
 class TenantModel(models.Model):
     """A row of one organization. Querying it outside `scope(organization=...)` is an error."""
 
     organization = models.ForeignKey(Organization, models.CASCADE)
 
-    if TYPE_CHECKING:
-        objects: ClassVar[models.Manager[Self]]
-    else:
-        objects = ScopedManager(organization="organization")
+    objects: ClassVar[TenantManager[Self]] = TenantManager()
 
     class Meta:
         abstract = True

@@ -1,6 +1,8 @@
 """Running the engine in a child process, so that no file can take a worker down with it."""
 
+import importlib
 import os
+import pkgutil
 import signal
 import sys
 import tempfile
@@ -8,6 +10,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -21,6 +24,7 @@ import scrapeqc
 WATCH_SECONDS = 0.05
 RENEW_SECONDS = 5
 SCRATCH_PREFIX = "engine-"
+NOT_THE_ENGINE = ("scrapeqc.__main__", "scrapeqc.cli", "scrapeqc.scrapy")
 
 Result = TypeVar("Result")
 
@@ -37,10 +41,24 @@ class Abandoned(Exception):
     """The result is no longer wanted."""
 
 
+@cache
+def preload_engine() -> None:
+    """Import what the engine would, once, so that each child starts at work.
+
+    Importing opens no DuckDB connection and starts no thread: neither would survive the fork.
+    """
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing numpy starts a thread for each core
+    engine = pkgutil.walk_packages(scrapeqc.__path__, "scrapeqc.")
+    for name in ["duckdb", "numpy", *(module.name for module in engine)]:
+        if not name.startswith(NOT_THE_ENGINE):
+            importlib.import_module(name)
+
+
 def run_in_child(
     work: Callable[[Path], Result], *, seconds: float, still_wanted: Callable[[], bool]
 ) -> Result:
     """Fork, and give what `work(scratch_directory)` returns. `work` must not use the database."""
+    preload_engine()
     with tempfile.TemporaryDirectory(
         prefix=SCRATCH_PREFIX, dir=settings.FILE_UPLOAD_TEMP_DIR
     ) as scratch:
