@@ -1,5 +1,5 @@
 PYTHON ?= python3
-HOST ?= 127.0.0.1
+HOST = 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
 

@@ -3,8 +3,9 @@
 import errno
 import ipaddress
 import socket
+from itertools import chain
 
-import ifaddr
+import psutil
 from django.core.management.base import CommandError, CommandParser
 
 
@@ -45,8 +46,8 @@ def names_of(listener: socket.socket, host: str) -> list[str]:
     """The Host headers that reach the listener. "*" would let anyone forge a reset link's host."""
     names = [host]
     if listens_everywhere(listener):
-        addresses = [ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips]
-        names += [socket.gethostname(), *(a if isinstance(a, str) else a[0] for a in addresses)]
+        own = chain.from_iterable(psutil.net_if_addrs().values())
+        names += [socket.gethostname(), *(a.address for a in own if a.family == listener.family)]
     return [_as_in_url(name) for name in names if name]
 
 

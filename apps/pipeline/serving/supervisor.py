@@ -1,11 +1,12 @@
-"""Runs the web server and both clusters until it is told to stop."""
+"""Runs both clusters and the web server until it is told to stop."""
 
 import os
 import signal
 import socket
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -18,59 +19,72 @@ TICK = 0.2
 GRACE = 8
 
 
-def supervise(listener: socket.socket, host_names: Sequence[str]) -> None:
-    signals: list[int] = []
-    for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop_signal != signal.SIGHUP or signal.getsignal(stop_signal) != signal.SIG_IGN:  # nohup
-            signal.signal(stop_signal, lambda number, _: signals.append(number))
-
-    env = _environment(host_names)
-    with tempfile.TemporaryDirectory(prefix="scrapeqc-serve-") as scratch:
-        children = [
-            _web_server(listener, env),
-            Cluster("quick", "apps.pipeline.sweeper.sweep", env, Path(scratch)),
-            Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", env, Path(scratch)),
+class Supervisor:
+    def __init__(self, scratch: Path) -> None:
+        search_path = [str(settings.BASE_DIR), os.environ.get("PYTHONPATH")]
+        self.env = {
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
+            "SCRAPEQC_URL": settings.SCRAPEQC_URL,
+        }
+        self.children: list[Child] = [
+            Cluster("quick", "apps.pipeline.sweeper.sweep", self.env, scratch),
+            Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
         ]
+        self.stop_requests = 0
+
+    def add_web_server(self, listener: socket.socket, host_names: Sequence[str]) -> None:
+        options = [
+            f"--bind=fd://{listener.fileno()}",
+            "--worker-class=gthread",
+            f"--workers={self.env.get('WEB_CONCURRENCY') or 2}",
+            "--threads=8",
+            "--preload",
+            "--no-control-socket",
+            f"--graceful-timeout={GRACE - 3}",
+            "--log-level=warning",
+        ]
+        allowed = ",".join([*settings.ALLOWED_HOSTS, *host_names])
+        env = {**self.env, "SCRAPEQC_ALLOWED_HOSTS": allowed}
+        arguments = ["-m", "gunicorn", *options, "config.wsgi"]
+        self.children.insert(0, Child("web server", arguments, env, fds=[listener.fileno()]))
+
+    def run(self, until: Callable[[], bool] = lambda: False) -> bool:
+        """Keep every child running. False if it was a signal that ended this."""
+        while not self.stop_requests:
+            if until():
+                return True
+            for child in self.children:
+                child.tend()
+            time.sleep(TICK)
+        return False
+
+    def request_stop(self, *_: object) -> None:
+        self.stop_requests += 1
+
+    def stop(self) -> None:
+        """Let work in hand finish, unless that takes too long or a second signal comes."""
+        for child in self.children:
+            child.ask_to_stop()
+        deadline = time.monotonic() + GRACE
+        while any(child.running for child in self.children):
+            if self.stop_requests > 1 or time.monotonic() > deadline:
+                break
+            time.sleep(TICK / 4)
+        for child in self.children:
+            child.kill()
+
+
+@contextmanager
+def supervising() -> Iterator[Supervisor]:
+    """A supervisor that heeds this process's signals, and leaves no child behind."""
+    with tempfile.TemporaryDirectory(prefix="serve-", dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        supervisor = Supervisor(Path(scratch))
+        signal.signal(signal.SIGINT, supervisor.request_stop)
+        signal.signal(signal.SIGTERM, supervisor.request_stop)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, supervisor.request_stop)
         try:
-            while not signals:
-                for child in children:
-                    child.tend()
-                time.sleep(TICK)
+            yield supervisor
         finally:
-            _stop(children, signals)
-
-
-def _environment(host_names: Sequence[str]) -> dict[str, str]:
-    search_path = [str(settings.BASE_DIR), os.environ.get("PYTHONPATH")]
-    return {
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
-        "SCRAPEQC_URL": settings.SCRAPEQC_URL,
-        "SCRAPEQC_ALLOWED_HOSTS": ",".join([*settings.ALLOWED_HOSTS, *host_names]),
-    }
-
-
-def _web_server(listener: socket.socket, env: Mapping[str, str]) -> Child:
-    options = [
-        f"--bind=fd://{listener.fileno()}",
-        "--worker-class=gthread",
-        f"--workers={env.get('WEB_CONCURRENCY') or 2}",
-        "--threads=8",
-        "--preload",
-        "--no-control-socket",
-        f"--graceful-timeout={GRACE - 3}",
-        "--log-level=warning",
-    ]
-    arguments = ["-m", "gunicorn", *options, "config.wsgi"]
-    return Child("web server", arguments, env, fds=[listener.fileno()])
-
-
-def _stop(children: Sequence[Child], signals: Sequence[int]) -> None:
-    """Let work in hand finish, unless that takes too long or a second signal comes."""
-    for child in children:
-        child.ask_to_stop()
-    deadline = time.monotonic() + GRACE
-    while any(c.running for c in children) and len(signals) < 2 and time.monotonic() < deadline:
-        time.sleep(TICK / 4)
-    for child in children:
-        child.kill()
+            supervisor.stop()

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from apps.accounts.models import User
 from apps.pipeline.management.migrating import migrate_quietly
 from apps.pipeline.serving import address
-from apps.pipeline.serving.supervisor import supervise
+from apps.pipeline.serving.supervisor import Supervisor, supervising
 
 
 class Command(BaseCommand):
@@ -22,21 +22,29 @@ class Command(BaseCommand):
             url = address.url_of(listener, host)
             if not os.environ.get("SCRAPEQC_URL"):
                 settings.SCRAPEQC_URL = url
-            migrate_quietly()
-            self.prepare()
+            with supervising() as supervisor:
+                if self.prepare(supervisor):
+                    self.announce(url, everywhere=address.listens_everywhere(listener))
+                    supervisor.add_web_server(listener, address.names_of(listener, host))
+                    supervisor.run()
 
-            self.stdout.write(f"ScrapeQC is at {url}/ (Ctrl-C stops it)")
-            if url != settings.SCRAPEQC_URL:
-                self.stdout.write(f"Links in mail lead to {settings.SCRAPEQC_URL}/")
-            elif address.listens_everywhere(listener):
-                self.stdout.write("Other machines can reach it too: set SCRAPEQC_URL for links.")
-            self.stdout.write(f"Data is kept in {settings.SCRAPEQC_HOME}")
-            if folder := getattr(settings, "EMAIL_FILE_PATH", None):
-                self.stdout.write(f"No mail server is set, so mail is written to {folder}")
-            self.stdout.flush()
-            supervise(listener, address.names_of(listener, host))
-
-    def prepare(self) -> None:
-        """Runs between migrating and serving."""
+    def prepare(self, supervisor: Supervisor) -> bool:
+        """Do what must come before serving. False calls the serving off."""
+        migrate_quietly()
         if not User.objects.exists():
-            self.stdout.write("Nobody can log in yet: run `bootstrap --org SLUG --email ADDRESS`.")
+            self.say("Nobody can log in yet: run `bootstrap --org SLUG --email ADDRESS`.")
+        return True
+
+    def announce(self, url: str, *, everywhere: bool) -> None:
+        self.say(f"Data is kept in {settings.SCRAPEQC_HOME}")
+        if folder := getattr(settings, "EMAIL_FILE_PATH", None):
+            self.say(f"No mail server is set, so mail is written to {folder}")
+        if url != settings.SCRAPEQC_URL:
+            self.say(f"Links in mail start with {settings.SCRAPEQC_URL}")
+        elif everywhere:
+            self.say("Other machines can reach the portal. For links in mail, set SCRAPEQC_URL.")
+        self.say(f"ScrapeQC is at {url}/ (Ctrl-C stops it)")
+
+    def say(self, line: str) -> None:
+        self.stdout.write(line)
+        self.stdout.flush()

@@ -1,0 +1,1 @@
+"""The demo: generated scrapers whose runs go through the real pipeline."""

@@ -1,0 +1,110 @@
+"""What the demo holds. To show something new, add to this, and a step to `loading`."""
+
+from dataclasses import dataclass
+
+from apps.pipeline.demo import faults, sites
+from apps.pipeline.demo.history import Scraper
+
+STAFF = "staff@example.com"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tenant:
+    slug: str
+    name: str
+    members: dict[str, str]  # email by role
+    scrapers: list[Scraper]
+
+
+TENANTS = [
+    Tenant(
+        slug="price-watch",
+        name="Price Watch",
+        members={
+            "admin": "admin@example.com",
+            "developer": "developer@example.com",
+            "customer": "customer@example.com",
+            "viewer": "viewer@example.com",
+        },
+        scrapers=[
+            Scraper(
+                slug="outdoor-shop",
+                name="Outdoor shop products",
+                site=sites.product,
+                size=600,
+                growth=0.004,
+                past_runs=14,
+                new_runs=7,
+                faults={
+                    4: faults.scaled("price", 100),
+                    0: faults.emptied("price", where="category", equals="Shoes"),
+                },
+            ),
+            Scraper(
+                slug="fuel-prices",
+                name="Fuel prices",
+                site=sites.station,
+                size=400,
+                suffix="csv",
+                identity=("station_id",),
+                turnover=0,
+                past_runs=10,
+                new_runs=5,
+                faults={3: faults.stopped_at(0.55)},
+            ),
+            Scraper(
+                slug="hotel-rates",
+                name="Hotel rates",
+                site=sites.hotel,
+                size=250,
+                suffix="json",
+                past_runs=10,
+                new_runs=4,
+                faults={2: faults.vanished("offers"), 0: faults.blocked},
+            ),
+            # Left for the visitor to train.
+            Scraper(
+                slug="outlet-store",
+                name="Outlet store products",
+                site=sites.product,
+                size=200,
+                past_runs=7,
+                trained=False,
+                faults={3: faults.stopped_at(0.2)},
+            ),
+        ],
+    ),
+    Tenant(
+        slug="city-research",
+        name="City Research",
+        # One developer works for both organizations; nobody else sees both.
+        members={
+            "admin": "admin@example.org",
+            "developer": "developer@example.com",
+            "customer": "customer@example.org",
+        },
+        scrapers=[
+            Scraper(
+                slug="job-board",
+                name="Job board",
+                site=sites.job,
+                size=500,
+                turnover=25,
+                past_runs=10,
+                new_runs=4,
+                faults={0: faults.first_page_repeated},
+            ),
+            Scraper(
+                slug="flats-to-rent",
+                name="Flats to rent",
+                site=sites.flat,
+                size=350,
+                suffix="csv",
+                turnover=12,
+                past_runs=10,
+                new_runs=4,
+                faults={2: faults.stuck("address", "Sign in to see the address")},
+            ),
+        ],
+    ),
+]
