@@ -17,7 +17,7 @@ $(BIN)/pip:
 
 # The demo has its own data folder, database and mail folder, whatever the environment says.
 demo: install
-	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_BACKEND SCRAPEQC_HOME="$(CURDIR)/.demo" \
+	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_PROVIDER -u SCRAPEQC_URL SCRAPEQC_HOME="$(CURDIR)/.demo" \
 		$(BIN)/python manage.py demo --host $(HOST) --port $(PORT)
 
 test: lint
