@@ -31,8 +31,8 @@ class _ProbeBroker(ORM):  # type: ignore[misc]
 
     row: int | None = None
 
-    def enqueue(self, task: str) -> int | None:
-        self.row = super().enqueue(task)
+    def enqueue(self, task: str) -> int:
+        self.row = int(super().enqueue(task))
         return self.row
 
     def unanswered(self) -> QuerySet[OrmQ]:

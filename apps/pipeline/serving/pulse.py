@@ -31,8 +31,9 @@ class Pulse:
         """Whether a task is under way, or has begun or ended since the last call."""
         if not self.folder.exists():
             return False
+        busy = any(map(_is_busy, self.folder.iterdir()))
         before, self.last_change = self.last_change, self.folder.stat().st_mtime_ns
-        return before != self.last_change or any(map(_is_busy, self.folder.iterdir()))
+        return busy or before != self.last_change
 
 
 def _is_busy(mark: Path) -> bool:
