@@ -14,10 +14,10 @@ from apps.portal.pages import (
     refusal_as_message,
     search_term,
 )
-from apps.portal.threshold_sheet import Sheet
 from apps.qc.edits import edit_thresholds
 from apps.qc.services import request_training, turn_off_qc
-from apps.qc.thresholds import ThresholdRow, threshold_table
+from apps.qc.threshold_form import Sheet, by_field
+from apps.qc.thresholds import threshold_table
 from apps.robots.access import access_robot
 from apps.robots.models import Robot
 
@@ -51,12 +51,12 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
     edited = [row for row in rows if row.edited or row.field_ignored]
     term = search_term(request)
     listed = edited if request.GET.get("show") == "edited" else rows
-    matching = _by_field([row for row in listed if term in row.metric.lower()])
+    matching = by_field([row for row in listed if term in row.metric.lower()])
     page = Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page"))
 
     if request.method == "POST":
         request.actor.require(Permission.MANAGE_THRESHOLDS, request.organization)
-        sheet = Sheet(_by_field(rows), request.POST)
+        sheet = Sheet(by_field(rows), request.POST)
         if _save(request, robot, sheet):
             return redirect(request.get_full_path())
     else:
@@ -89,8 +89,3 @@ def _save(request: MemberRequest, robot: Robot, sheet: Sheet) -> bool:
         messages.success(request, saved if changed else "Nothing had changed.")
         return True
     return False
-
-
-def _by_field(rows: list[ThresholdRow]) -> list[ThresholdRow]:
-    """The global metrics first, then each field's together."""
-    return sorted(rows, key=lambda row: ((row.field or "").lower(), row.field or ""))

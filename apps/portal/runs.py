@@ -11,6 +11,7 @@ from apps.qc.models import Thresholds
 from apps.qc.services import mark_run
 from apps.runs import services
 from apps.runs.access import access_run, access_run_file
+from apps.runs.downloads import as_download
 from apps.runs.models import Status
 
 METRICS_PER_PAGE = 300
@@ -59,9 +60,4 @@ def check_again(request: MemberRequest, run_id: int) -> HttpResponse:
 @member_page(Permission.DOWNLOAD_RUN_FILES)
 def download(request: MemberRequest, run_id: int, file_id: int) -> FileResponse:
     file = access_run_file(request.actor, access_run(request.organization, run_id), file_id)
-    return FileResponse(
-        file.content.open("rb"),
-        as_attachment=True,
-        filename=file.name,
-        content_type="application/octet-stream",  # An uploaded page must never be shown as ours.
-    )
+    return as_download(file)
