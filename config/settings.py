@@ -213,6 +213,24 @@ Q_CLUSTER = {
     "ALT_CLUSTERS": _clusters,
 }
 
+# REST. What all calls share is set on apps.api.protocol.views.ApiView.
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_SCHEMA_CLASS": "apps.api.protocol.openapi.AutoSchema",
+    # Scraped text may hold a lone surrogate, which only an escape can carry.
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "ScrapeQC",
+    "DESCRIPTION": "Upload a robot's runs, read their verdicts, and manage its thresholds.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"Status": "apps.runs.models.Status", "Mark": "apps.api.runs.MARKS"},
+}
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -1,6 +1,7 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.urls import include, path, re_path
 
+from apps.api.protocol.errors import no_such_call
 from config.health import healthz
 
 urlpatterns = [
@@ -8,5 +9,6 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("accounts/", include("allauth.urls")),
     path("api/v1/", include("apps.api.urls")),
+    re_path(r"^api/", no_such_call, name="no_such_call"),
     path("", include("apps.portal.urls")),
 ]

@@ -1,0 +1,1 @@
+"""What all calls share: keys, bodies, errors, paging and safe repeats."""

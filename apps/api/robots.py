@@ -1,0 +1,81 @@
+from django.db.models import Exists, OuterRef, QuerySet
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.access import one_or_404
+from apps.accounts.roles import Permission
+from apps.api.protocol.bodies import BodySerializer
+from apps.api.protocol.fields import PageUrl, Seconds, TextList
+from apps.api.protocol.views import ApiView
+from apps.qc.models import Thresholds
+from apps.robots.access import access_robot, robots_of
+from apps.robots.models import Robot
+from apps.robots.services import create_robot, update_robot
+
+
+class RobotSerializer(BodySerializer):
+    slug = serializers.CharField(help_text="The robot's name in addresses. It never changes.")
+    name = serializers.CharField(required=False, help_text="By default, the slug.")
+    owner = serializers.CharField(
+        required=False, allow_null=True, help_text="A member's email. By default the key's creator."
+    )
+    clients = TextList(required=False, help_text="The emails of members who get its alerts.")
+    last_editor = serializers.CharField(read_only=True, allow_null=True)
+    expected_interval = Seconds(required=False, allow_null=True, help_text="Seconds between runs.")
+    identity = TextList(required=False, help_text="The fields that identify a record.")
+    records_at = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Where the records are."
+    )
+    keep_learning = serializers.BooleanField(required=False)
+    trained = serializers.BooleanField(read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+    edited_at = serializers.DateTimeField(read_only=True)
+    url = PageUrl()
+
+
+class RobotView(ApiView[Robot]):
+    serializer_class = RobotSerializer
+
+    def get_queryset(self) -> QuerySet[Robot]:
+        trained = Exists(Thresholds.objects.filter(robot=OuterRef("pk")))
+        robots = robots_of(self.organization).prefetch_related("clients__user")
+        return robots.annotate(trained=trained)
+
+    def described(self, slug: str) -> Robot:
+        return one_or_404(self.get_queryset(), slug=slug)
+
+
+class Robots(RobotView):
+    @extend_schema(operation_id="list_robots", responses=RobotSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """List the organization's robots, by name."""
+        return self.page()
+
+    @extend_schema(operation_id="create_robot", responses={201: RobotSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a robot."""
+        self.require(Permission.MANAGE_ROBOTS)
+        body = self.body(RobotSerializer)
+        slug = create_robot(actor=self.actor, organization=self.organization, **body).slug
+        return self.answer(self.described(slug), 201, reverse("api:robot", args=[slug]))
+
+
+class OneRobot(RobotView):
+    @extend_schema(operation_id="get_robot")
+    def get(self, request: Request, slug: str) -> Response:
+        """Get a robot."""
+        return self.answer(self.described(slug))
+
+    @extend_schema(operation_id="update_robot")
+    def patch(self, request: Request, slug: str) -> Response:
+        """Change the settings that are given."""
+        robot = access_robot(self.organization, slug)
+        self.require(Permission.MANAGE_ROBOTS)
+        body = self.body(RobotSerializer, partial=True)
+        if body.pop("slug", slug) != slug:
+            raise serializers.ValidationError({"slug": "A robot's slug cannot be changed."})
+        update_robot(actor=self.actor, robot=robot, **body)
+        return self.answer(self.described(slug))

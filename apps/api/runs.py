@@ -1,0 +1,181 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.http import FileResponse
+from django.urls import reverse
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.accounts.roles import Permission
+from apps.api.protocol.bodies import BodySerializer, MultipartParser
+from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl
+from apps.api.protocol.views import ApiView
+from apps.qc.services import mark_run
+from apps.robots.access import access_robot
+from apps.runs.access import access_run, access_run_file, runs_of
+from apps.runs.downloads import as_download
+from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
+from apps.runs.services import check_again, upload_run
+
+MARKS = [(status.value, status.label) for status in JUDGED]
+
+
+class RunSummarySerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    robot = serializers.CharField(source="robot.slug")
+    status = serializers.ChoiceField(Status.choices)
+    checked = serializers.BooleanField(help_text="False if it met no thresholds.")
+    mode = serializers.ChoiceField(Mode.choices)
+    finished_at = serializers.DateTimeField()
+    duration = serializers.FloatField(allow_null=True)
+    emits = serializers.IntegerField(allow_null=True)
+    rows = serializers.IntegerField(allow_null=True)
+    first_finding = serializers.CharField()
+    marked_by = serializers.CharField(help_text="Who overruled the verdict, if anyone did.")
+    created_at = serializers.DateTimeField()
+    created_by = serializers.CharField()
+    url = PageUrl()
+
+
+class FindingSerializer(serializers.Serializer[Any]):
+    message = serializers.CharField()
+    kind = serializers.CharField()
+    field = serializers.CharField(allow_null=True)
+    metrics = serializers.ListField(child=serializers.CharField())
+    examples = serializers.ListField()
+
+
+class CheckSerializer(serializers.Serializer[Any]):
+    metric = serializers.CharField()
+    field = serializers.CharField(allow_null=True)
+    value = serializers.FloatField(allow_null=True)
+    min = serializers.FloatField(allow_null=True)
+    max = serializers.FloatField(allow_null=True)
+    failed = serializers.BooleanField()
+    ignored = serializers.BooleanField()
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+    download = serializers.SerializerMethodField()
+
+    def get_download(self, file: RunFile) -> str:
+        path = reverse("api:run_file", args=[file.run_id, file.pk])
+        return str(self.context["request"].build_absolute_uri(path))
+
+
+class RunSerializer(RunSummarySerializer):
+    findings = FindingSerializer(many=True, help_text="A FAILED run's cause comes first.")
+    metrics = serializers.SerializerMethodField()
+    checks = CheckSerializer(
+        many=True, source="verdict.checks", default=list, help_text="What it was judged by."
+    )
+    notes = serializers.ListField(
+        child=serializers.CharField(), source="profile.notes", default=list
+    )
+    files = FileSerializer(many=True)
+
+    def get_metrics(self, run: Run) -> dict[str, float]:
+        return run.metrics
+
+
+@extend_schema_field(OpenApiTypes.BINARY)
+class UploadedFile(serializers.FileField):
+    default_error_messages = {"invalid": "This is text, not a file. With curl: -F file=@NAME"}
+
+
+class FinishTime(serializers.DateTimeField):
+    default_error_messages = {"invalid": "Use ISO 8601, such as 2026-03-01T06:00:00Z."}
+
+
+class UploadSerializer(BodySerializer):
+    # A scraper that found nothing writes an empty file, which is just what QC must see.
+    file = serializers.ListField(child=UploadedFile(allow_empty_file=True))
+    finished_at = FinishTime(required=False, allow_null=True, help_text="By default, now.")
+    duration = FiniteNumber(required=False, allow_null=True, help_text="In seconds.")
+    emits = serializers.IntegerField(required=False, allow_null=True, min_value=0)
+    mode = AnyCaseChoice(Mode.choices, required=False)
+
+
+class MarkSerializer(BodySerializer):
+    status = AnyCaseChoice(MARKS)
+
+
+class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
+    status = django_filters.ChoiceFilter(choices=Status.choices)
+    mode = django_filters.ChoiceFilter(choices=Mode.choices)
+
+
+class RunView(ApiView[Run]):
+    serializer_class = RunSerializer
+
+
+class Runs(RunView):
+    parser_classes = [MultipartParser]
+    filter_backends = [DjangoFilterBackend]
+    filterset_class = RunFilter
+
+    def get_queryset(self) -> QuerySet[Run]:
+        if getattr(self, "swagger_fake_view", False):
+            return Run._base_manager.none()
+        robot = access_robot(self.organization, self.kwargs["slug"])
+        return runs_of(self.organization).filter(robot=robot)
+
+    @extend_schema(operation_id="list_runs", responses=RunSummarySerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """List a robot's runs, the last to finish first."""
+        return self.page(RunSummarySerializer)
+
+    @extend_schema(
+        operation_id="upload_run", request=UploadSerializer, responses={201: RunSerializer}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Upload a run as one or more files. It is checked in the background."""
+        robot = access_robot(self.organization, slug)
+        self.require(Permission.MANAGE_RUNS)
+        body = self.body(UploadSerializer)
+        run = upload_run(actor=self.actor, robot=robot, files=body.pop("file"), **body)
+        return self.answer(run, 201, reverse("api:run", args=[run.pk]))
+
+
+class OneRun(RunView):
+    @extend_schema(operation_id="get_run")
+    def get(self, request: Request, run_id: int) -> Response:
+        """Get a run with its findings and metrics, which are empty while it is CHECKING."""
+        return self.answer(access_run(self.organization, run_id))
+
+
+class Mark(RunView):
+    @extend_schema(operation_id="mark_run", request=MarkSerializer)
+    def post(self, request: Request, run_id: int) -> Response:
+        """Mark a run OK or QC_FAIL, which decides whether the robot learns from it."""
+        run = access_run(self.organization, run_id)
+        self.require(Permission.MANAGE_RUNS)
+        return self.answer(mark_run(actor=self.actor, run=run, **self.body(MarkSerializer)))
+
+
+class CheckAgain(RunView):
+    @extend_schema(operation_id="check_run_again", request=None, responses={202: RunSerializer})
+    def post(self, request: Request, run_id: int) -> Response:
+        """Measure and judge a run afresh, in the background."""
+        run = access_run(self.organization, run_id)
+        return self.answer(check_again(actor=self.actor, run=run), 202)
+
+
+class Download(RunView):
+    @extend_schema(
+        operation_id="download_run_file",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request, run_id: int, file_id: int) -> FileResponse:
+        """Download a file as it was uploaded. For developers and admins."""
+        run = access_run(self.organization, run_id)
+        return as_download(access_run_file(self.actor, run, file_id))

@@ -1,0 +1,21 @@
+from django.urls import path
+from drf_spectacular.views import SpectacularAPIView
+
+from apps.api import keys, members, robots, runs, thresholds
+
+app_name = "api"
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("keys/", keys.Keys.as_view(), name="keys"),
+    path("keys/<int:key_id>/", keys.Key.as_view(), name="key"),
+    path("members/", members.Members.as_view(), name="members"),
+    path("robots/", robots.Robots.as_view(), name="robots"),
+    path("robots/<slug:slug>/", robots.OneRobot.as_view(), name="robot"),
+    path("robots/<slug:slug>/runs/", runs.Runs.as_view(), name="runs"),
+    path("robots/<slug:slug>/train/", thresholds.Train.as_view(), name="train"),
+    path("robots/<slug:slug>/thresholds/", thresholds.RobotThresholds.as_view(), name="thresholds"),
+    path("runs/<int:run_id>/", runs.OneRun.as_view(), name="run"),
+    path("runs/<int:run_id>/mark/", runs.Mark.as_view(), name="mark"),
+    path("runs/<int:run_id>/check/", runs.CheckAgain.as_view(), name="check_again"),
+    path("runs/<int:run_id>/files/<int:file_id>/", runs.Download.as_view(), name="run_file"),
+]
