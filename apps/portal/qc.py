@@ -14,15 +14,10 @@ from apps.portal.pages import (
     refusal_as_message,
     search_term,
 )
-from apps.qc.edits import edit_thresholds
 from apps.qc.services import request_training, turn_off_qc
-from apps.qc.threshold_form import Sheet, by_field
+from apps.qc.threshold_form import METRICS_PER_PAGE, Sheet, by_field, save_sheet
 from apps.qc.thresholds import threshold_table
 from apps.robots.access import access_robot
-from apps.robots.models import Robot
-
-# A page posts at most eight inputs a metric, which stays under Django's default limit of 1,000.
-METRICS_PER_PAGE = 120
 
 
 @member_page(Permission.MANAGE_THRESHOLDS, ACTION)
@@ -57,7 +52,7 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         request.actor.require(Permission.MANAGE_THRESHOLDS, request.organization)
         sheet = Sheet(by_field(rows), request.POST)
-        if _save(request, robot, sheet):
+        if save_sheet(request, request.actor, robot, sheet):
             return redirect(request.get_full_path())
     else:
         sheet = Sheet(list(page))
@@ -70,22 +65,3 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
         "editable": request.may["manage_thresholds"] and request.organization.data_qc_enabled,
     }
     return render(request, "portal/thresholds.html", context)
-
-
-def _save(request: MemberRequest, robot: Robot, sheet: Sheet) -> bool:
-    if not sheet.valid:
-        messages.error(request, "Nothing was saved. Correct the marked cells and save again.")
-        return False
-    with refusal_as_message(request):
-        edit_thresholds(
-            actor=request.actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields
-        )
-        if sheet.lost_changes:
-            messages.error(
-                request, "Changes to metrics that the robot no longer has were left out."
-            )
-        changed = sheet.metrics or sheet.fields
-        saved = "Saved. The changes apply from the next verdict on."
-        messages.success(request, saved if changed else "Nothing had changed.")
-        return True
-    return False

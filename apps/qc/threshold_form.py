@@ -11,8 +11,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apps.qc.thresholds import ThresholdRow
+from django.contrib import messages
+from django.http import HttpRequest
 
+from apps.accounts.actors import Actor
+from apps.accounts.errors import Invalid, WrongState
+from apps.qc.edits import edit_thresholds
+from apps.qc.thresholds import ThresholdRow
+from apps.robots.models import Robot
+
+# A page posts at most eight inputs a metric, which stays under Django's default limit of 1,000.
+METRICS_PER_PAGE = 120
 TICKED = "on"
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _COUNT = re.compile(r"(.*/)?(rows|emits)|.*_(cnt|dist)")
@@ -127,6 +136,23 @@ class Sheet:
             cell = line.min if line.min.changed else line.max
             cell.error = cell.error or "The min is above the max."
         return change
+
+
+def save_sheet(request: HttpRequest, actor: Actor, robot: Robot, sheet: Sheet) -> bool:
+    """Save every change or none, and tell the person which."""
+    if not sheet.valid:
+        messages.error(request, "Nothing was saved. Correct the marked cells and save again.")
+        return False
+    try:
+        edit_thresholds(actor=actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields)
+    except (Invalid, WrongState) as error:
+        messages.error(request, error.message)
+        return False
+    if sheet.lost_changes:
+        messages.error(request, "Changes to metrics that the robot no longer has were left out.")
+    saved = "Saved. The changes apply from the next verdict on."
+    messages.success(request, saved if sheet.metrics or sheet.fields else "Nothing had changed.")
+    return True
 
 
 def by_field(rows: list[ThresholdRow]) -> list[ThresholdRow]:

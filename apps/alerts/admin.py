@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+from apps.accounts.staff_admin import StaffAdmin
+from apps.alerts.models import OutboxEmail
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = parameter_name = "state"
+    STATES = {
+        "waiting": Q(due_at__isnull=False),
+        "sent": Q(sent_at__isnull=False),
+        "given up": Q(due_at=None, sent_at=None),
+    }
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(state, state.capitalize()) for state in self.STATES]
+
+    def queryset(self, request: HttpRequest, emails: QuerySet[Any]) -> QuerySet[Any]:
+        return emails.filter(self.STATES.get(self.value() or "", Q()))
+
+
+@admin.register(OutboxEmail)
+class OutboxEmailAdmin(StaffAdmin[OutboxEmail]):
+    list_display = ["subject", "recipient", "organization", "state", "attempts", "created_at"]
+    fields = [*list_display, "due_at", "sent_at", "last_error", "message"]
+    list_filter = [StateFilter, "created_at", "organization"]
+    list_select_related = ["organization"]
+    search_fields = ["recipient", "subject"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[OutboxEmail]:
+        return super().get_queryset(request).defer("text", "html")
+
+    def message(self, email: OutboxEmail) -> str:
+        return format_html("<pre>{}</pre>", email.text)
