@@ -1,0 +1,35 @@
+"""The `scrapeqc` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from scrapeqc.commands import check, train
+from scrapeqc.errors import InputError
+
+UNREADABLE = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Nothing here multiplies large matrices, and starting those threads delays every command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    parser = argparse.ArgumentParser(
+        prog="scrapeqc", description="Tells when and why a web scraper broke."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (check, train):
+        name = command.__name__.rpartition(".")[2]
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+    except InputError as error:
+        print(f"scrapeqc: {error}", file=sys.stderr)
+        return UNREADABLE
+    except OSError as error:
+        print(f"scrapeqc: {error.filename or 'error'}: {error.strerror}", file=sys.stderr)
+        return UNREADABLE
+    return status

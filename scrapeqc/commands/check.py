@@ -1,0 +1,66 @@
+"""Measure a run and judge it. Exits 0 for OK, 1 for a failure, 2 for input that cannot be read."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import msgspec
+
+import scrapeqc
+from scrapeqc.commands.options import add_json, add_records_at
+from scrapeqc.wording import counted, format_number, printable
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="the files of one run")
+    parser.add_argument("--thresholds", type=Path, help="a file that `scrapeqc train` wrote")
+    add_records_at(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    thresholds = _read_thresholds(options.thresholds) if options.thresholds else None
+    profile = scrapeqc.profile(options.files, records_at=options.records_at)
+    verdict = scrapeqc.judge(profile, thresholds)
+    if options.json:
+        result = {
+            "status": verdict.status,
+            "metrics": profile.metrics,
+            "findings": msgspec.to_builtins(verdict.findings),
+            "tests": [],
+            "notes": profile.notes,
+        }
+        print(json.dumps(result, indent=1))
+    else:
+        _print_verdict(profile, verdict)
+    return int(verdict.status != "OK")
+
+
+def _read_thresholds(path: Path) -> "scrapeqc.Thresholds":
+    try:
+        return scrapeqc.Thresholds.from_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except scrapeqc.InputError as error:
+        raise scrapeqc.InputError(f"{path} is {error}") from error
+
+
+def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> None:
+    unchecked = "" if verdict.checked or verdict.findings else " (not checked: no thresholds)"
+    size = f"{counted(profile.rows, 'record')}, {counted(len(profile.fields), 'field')}"
+    print(f"{verdict.status}{unchecked}: {size}")
+    for finding in verdict.findings:
+        print(f"  - {finding.message}")
+    for note in profile.notes:
+        print(f"  note: {note}")
+    if not verdict.checked and profile.fields:
+        rows = [("field", "type", "filled", "distinct", "average")] + [
+            (
+                printable(name, 60),
+                f.type or "",
+                *map(format_number, (f.filled, f.distinct, f.average)),
+            )
+            for name, f in profile.fields.items()
+        ]
+        width = max(len(row[0]) for row in rows)
+        print()
+        for name, kind, *numbers in rows:
+            print(f"{name:{width}}  {kind:8}" + "".join(f"{number:>14}" for number in numbers))

@@ -1,0 +1,1 @@
+"""Measures a run once, into a profile."""

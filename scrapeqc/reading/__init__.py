@@ -1,0 +1,1 @@
+"""Turns the files of a run into tables that DuckDB can scan."""

@@ -1,0 +1,133 @@
+"""What a value is, in SQL: its kind, its text, its identity and its size."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from scrapeqc.reading.query import Query
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    NUMBER = 1
+    BOOLEAN = 2
+    TEXT = 3
+    ARRAY = 4
+    OBJECT = 5
+
+
+_BLANK = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]*"
+_PADDING = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
+# The alternative that matches strings keeps them out of the replacement.
+_WHOLE_FLOAT = r'("(?:[^"\\]|\\.)*")|\.0([,\]}])'
+NOT_FINITE = ("NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Names of SQL values. `text` is compact JSON for an array or an object."""
+
+    kind: str
+    text: str
+    number: str
+
+    def has_kind(self, kind: Kind) -> str:
+        return f"{self.kind} = {kind:d}"
+
+    @property
+    def key(self) -> str:
+        """A hash that is equal for equal values, however they were spelled."""
+        text, number = self.text, self.number
+        return f"""CASE WHEN {self.has_kind(Kind.TEXT)} THEN hash({text})
+            WHEN abs({number}) < {2**53} THEN hash({number})
+            WHEN {self.has_kind(Kind.EMPTY)} THEN 0 ELSE ~hash({self._spelled_out}) END"""
+
+    @property
+    def size(self) -> str:
+        """What `_avg` is the mean of."""
+        return f"""CASE WHEN {self.has_kind(Kind.BOOLEAN)} THEN (strlen({self.text}) = 4)::DOUBLE
+            ELSE coalesce({self.number}, length({self.text}), 0) END"""
+
+    @property
+    def bytes(self) -> str:
+        """A number counts in its shortest spelling, so that 4.0 and 4 are of one size."""
+        text, number = self.text, self.number
+        return f"""CASE WHEN {self.has_kind(Kind.EMPTY)} THEN 0
+            WHEN {number} IS NULL OR {text} = '0' THEN strlen({text})
+            WHEN {number} = trunc({number}) THEN
+                CASE WHEN abs({number}) < 1e15 THEN strlen({number}::BIGINT::VARCHAR)
+                ELSE strlen({self._digits}) END
+            WHEN {text} >= '1' AND strlen({text}) < 16 AND NOT suffix({text}, '0')
+                AND NOT contains({text}, 'e') AND NOT contains({text}, 'E') THEN strlen({text})
+            ELSE strlen({number}::VARCHAR) END"""
+
+    @property
+    def _digits(self) -> str:
+        """A whole number in full: as written where a double would lose digits."""
+        return f"""CASE WHEN regexp_full_match({self.text}, '-?[0-9]+') THEN {self.text}
+            ELSE printf('%.0f', {self.number}) END"""
+
+    @property
+    def _spelled_out(self) -> str:
+        return f"""CASE WHEN {self.has_kind(Kind.NUMBER)} THEN {self._digits}
+            WHEN {self.has_kind(Kind.BOOLEAN)} THEN lower({self.text})
+            WHEN {self.text} LIKE '%.0,%' OR {self.text} LIKE '%.0]%' OR {self.text} LIKE '%.0}}%'
+                THEN regexp_replace({self._keys_sorted}, '{_WHOLE_FLOAT}', '\\1\\2', 'g')
+            ELSE {self._keys_sorted} END"""
+
+    @property
+    def _keys_sorted(self) -> str:
+        return f"""CASE WHEN contains({self.text}, '{{') THEN json_normalize({self.text})::VARCHAR
+            ELSE {self.text} END"""
+
+
+def json_cell(query: Query, token: str) -> Cell:
+    """`token` is one value as compact JSON, or NULL. Its first character tells its kind."""
+    text = query.define(
+        f"""CASE WHEN NOT prefix({token}, '"') THEN {token}
+            WHEN contains({token}, '\\') THEN json_extract_string({token}, '$')
+            ELSE {token}[2:-2] END""",
+        token,
+    )
+    number = query.define(
+        f"CASE WHEN {token} >= '-' AND {token} < ':' THEN try_cast({token} AS DOUBLE) END", token
+    )
+    kind = f"""CASE WHEN prefix({token}, '"') THEN {_text_kind(text)}
+        WHEN isfinite({number}) THEN {Kind.NUMBER:d}
+        WHEN {token} IN ('true', 'false') THEN {Kind.BOOLEAN:d}
+        WHEN prefix({token}, '[') AND {token} != '[]' THEN {Kind.ARRAY:d}
+        WHEN prefix({token}, '{{') AND {token} != '{{}}' THEN {Kind.OBJECT:d}
+        ELSE {Kind.EMPTY:d} END::UTINYINT"""
+    return Cell(query.define(kind, text, number), text, number)
+
+
+def csv_cell(query: Query, raw: str, *, only_text: bool, numeric: bool) -> Cell:
+    """`raw` is one cell as written. In a `numeric` column, NaN and inf are empty."""
+    padded = query.define(
+        f"""({raw} < '!' OR suffix({raw}, ' ') OR suffix({raw}, chr(10)) OR suffix({raw}, chr(160))
+            OR suffix({raw}, chr(9)) OR prefix({raw}, chr(160)) OR suffix({raw}, chr(13)))"""
+    )
+    query.paddings.append(padded)
+    text = query.define(f"CASE WHEN {padded} THEN trim({raw}, {_PADDING}) ELSE {raw} END", padded)
+    if only_text:
+        kind = query.define(f"({_text_kind(text)})::UTINYINT", text)
+        return Cell(kind, text, query.define("NULL::DOUBLE"))
+    # A cast that fails is slow, so dates are turned away before it.
+    number = query.define(
+        f"""CASE WHEN {text} < ':' AND {text} >= '+' AND NOT contains({text}, '_')
+            AND ({text} NOT LIKE '_%-%' OR {text} LIKE '%e-%' OR {text} LIKE '%E-%')
+            AND NOT prefix({text}, '+-') THEN try_cast({text} AS DOUBLE) END""",
+        text,
+    )
+    not_finite = f"WHEN {text} IN {NOT_FINITE} THEN {Kind.EMPTY:d}" if numeric else ""
+    kind = f"""CASE WHEN isfinite({number}) THEN {Kind.NUMBER:d} {not_finite}
+        WHEN strlen({text}) BETWEEN 4 AND 5 AND lower({text}) IN ('true', 'false')
+            THEN {Kind.BOOLEAN:d} ELSE {_text_kind(text)} END::UTINYINT"""
+    finite = query.define(f"CASE WHEN isfinite({number}) THEN {number} END", number)
+    return Cell(query.define(kind, number), text, finite)
+
+
+def _text_kind(text: str) -> str:
+    """Only text that starts outside printable ASCII has to meet the slow test for blanks."""
+    return f"""CASE WHEN {text} >= '!' AND {text} < '~' THEN {Kind.TEXT:d}
+        WHEN NOT regexp_full_match({text}, '{_BLANK}') THEN {Kind.TEXT:d}
+        ELSE {Kind.EMPTY:d} END"""

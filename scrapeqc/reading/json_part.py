@@ -1,0 +1,144 @@
+"""JSON Lines: one object on each line."""
+
+import io
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from scrapeqc.errors import InputError
+from scrapeqc.reading import limits
+from scrapeqc.reading.cells import Cell, Kind, json_cell
+from scrapeqc.reading.encoding import as_utf8
+from scrapeqc.reading.fields import Field, KeyPath
+from scrapeqc.reading.json_records import RecordWriter
+from scrapeqc.reading.lines import read_head, read_lines
+from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.query import Query, file_literal, literal
+from scrapeqc.reading.report import Report
+from scrapeqc.reading.shape import Shape, fields_of
+
+# Looking keys up by path takes time by the square of their number.
+_MOST_KEYS_BY_PATH = 100
+
+
+class JsonPart(Part):
+    _shapes: dict[KeyPath, Shape | None]
+
+    def read_head(self) -> None:
+        lines, whole = read_head(self.name, self.path)
+        writer = RecordWriter(self.name, io.StringIO(), Report())
+        writer.write_lines(lines)
+        self._learn(writer.shape)
+        wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
+        if whole or wide or writer.changed or not self.fields:
+            self.survey()
+
+    def survey(self) -> None:
+        lines = read_lines(self.name, as_utf8(self.name, self.path, self.scratch, self.report))
+        self.rewrite(lambda writer: writer.write_lines(lines))
+
+    def rewrite(self, write_records: Callable[[RecordWriter], None]) -> None:
+        """Make the part of whatever records the function writes."""
+        copy = scratch_file(self.scratch)
+        with copy.open("w", encoding="utf-8", newline="") as target:
+            writer = RecordWriter(self.name, target, self.report)
+            write_records(writer)
+        if self.report.damage and not writer.records:
+            why, lines = next(iter(self.report.damage.items()))
+            raise InputError(f"{self.name} has no record that can be read: {why} ({lines})")
+        self.path, self.surveyed = copy, True
+        self._learn(writer.shape)
+
+    def _learn(self, shape: Shape) -> None:
+        self._shapes = dict(shape.objects_by_path())
+        self.fields = list(fields_of(self._shapes))
+        if len(self.fields) > limits.FIELDS:
+            raise limits.too_many_fields(self.name)
+
+    def query(self) -> Query:
+        query = Query(
+            f"read_ndjson_objects({file_literal(self.path)}, compression = 'uncompressed',"
+            f" hive_partitioning = false, maximum_object_size = {limits.RECORD_BYTES})"
+        )
+        query.surprises.append("NOT prefix(json, '{')")
+        return query
+
+    def cells(self, query: Query, fields: list[Field]) -> list[Cell]:
+        tokens = _Tokens(query, self._shapes, fields)
+        cells = [json_cell(query, tokens.at(field.path)) for field in fields]
+        for field, cell in zip(fields, cells, strict=True):
+            if self._saw_no_keys(field.path):
+                query.surprises.append(cell.has_kind(Kind.OBJECT))
+            if self._saw_no_keys((*field.path, None)):
+                holds_objects = f"contains({cell.text}, '{{\"')"
+                query.surprises.append(f"({cell.has_kind(Kind.ARRAY)} AND {holds_objects})")
+        return cells
+
+    def _saw_no_keys(self, path: KeyPath) -> bool:
+        shape = self._shapes.get(path, Shape())
+        return shape is not None and not shape.keys
+
+    def own_bytes(self, field: Field, cell: Cell) -> str:
+        opened = {Kind.OBJECT: field.path, Kind.ARRAY: (*field.path, None)}
+        skips = [
+            f"WHEN {cell.has_kind(kind)} THEN 0"
+            for kind, path in opened.items()
+            if (shape := self._shapes.get(path)) and shape.keys
+        ]
+        return f"CASE {' '.join(skips)} ELSE {cell.bytes} END" if skips else cell.bytes
+
+
+class _Tokens:
+    """The values at each path as compact JSON. Each object is taken apart once."""
+
+    def __init__(
+        self, query: Query, shapes: dict[KeyPath, Shape | None], fields: list[Field]
+    ) -> None:
+        self._query = query
+        self._shapes = shapes
+        self._wanted = {f.path[: end + 1] for f in fields for end in range(len(f.path))}
+        self._tokens: dict[KeyPath, str] = {(): "json"}
+
+    def at(self, path: KeyPath) -> str:
+        if path not in self._tokens:
+            parent = path[:-1]
+            if path[-1] is None:
+                self._tokens[path] = self._elements(self.at(parent))
+            else:
+                self._tokens |= {(*parent, key): token for key, token in self._members(parent)}
+        return self._tokens[path]
+
+    def _elements(self, array: str) -> str:
+        """A record with no elements keeps one row, so that rows can still be counted off."""
+        define = self._query.define
+        found = define(f"json_extract({array}, '$[*]')::VARCHAR[]", array)
+        elements = define(f"CASE WHEN len({found}) > 0 THEN {found} ELSE [NULL] END", found)
+        position = define(f"generate_subscripts({elements}, 1)", elements)
+        self._query.record_starts.append(f"{position} = 1")
+        return define(f"unnest({elements})", elements)
+
+    def _members(self, path: KeyPath) -> list[tuple[str, str]]:
+        define, token, shape = self._query.define, self.at(path), self._shapes[path]
+        assert shape
+        if path:
+            token = define(f"CASE WHEN prefix({token}, '{{') THEN {token} END", token)
+        keys, members = list(shape.keys), []
+        if len(keys) > _MOST_KEYS_BY_PATH:
+            wanted = [key for key in keys if (*path, key) in self._wanted]
+            # A struct's names must differ in more than case, and cannot be empty.
+            plain = list({k.lower(): k for k in wanted if k and k.isprintable()}.values())
+            keys = [key for key in wanted if key not in plain]
+            structure = literal(json.dumps(dict.fromkeys(plain, "JSON")))
+            struct = define(f"json_transform({token}, {structure})", token) if plain else ""
+            members = [
+                (key, define(f"struct_extract_at({struct}, {at})::VARCHAR", struct))
+                for at, key in enumerate(plain, 1)
+            ]
+        if keys:
+            pointers = (literal("/" + k.replace("~", "~0").replace("/", "~1")) for k in keys)
+            values = define(f"json_extract({token}, [{', '.join(pointers)}])", token)
+            self._query.surprises.append(f"len(json_keys({token})) != list_count({values})")
+            members += [
+                (key, define(f"{values}[{at}]::VARCHAR", values)) for at, key in enumerate(keys, 1)
+            ]
+        return members

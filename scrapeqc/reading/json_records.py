@@ -1,0 +1,107 @@
+"""Reads JSON records in Python, and writes the sound ones as lines that DuckDB takes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from scrapeqc.reading import limits
+from scrapeqc.reading.lines import is_torn
+from scrapeqc.reading.report import Report
+from scrapeqc.reading.shape import Shape, TooDeepError
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_SPACE = re.compile(r"[\s,\ufeff]*")
+
+
+class RecordDecoder:
+    """Decodes JSON, and notices a key that is given twice in one object."""
+
+    def __init__(self) -> None:
+        self.repeated_key: str | None = None
+        self.decode_at = json.JSONDecoder(object_pairs_hook=self._object, strict=False).raw_decode
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        record = dict(pairs)
+        if len(record) < len(pairs):
+            keys = [key for key, _ in pairs]
+            self.repeated_key = next(key for key in record if keys.count(key) > 1)
+        return record
+
+
+class RecordWriter:
+    """Learns the shape of each sound record, and writes it as one line."""
+
+    def __init__(self, name: str, target: TextIO, report: Report) -> None:
+        self.name = name
+        self.target = target
+        self.report = report
+        self.shape = Shape()
+        self.records = 0
+        # Whether any record was left out or written differently.
+        self.changed = False
+
+    def write(self, record: Any, text: str, line: int, repeated_key: str | None = None) -> None:
+        if type(record) is not dict:
+            self.damaged("not an object", line)
+        elif is_torn(text):
+            self.damaged("not valid UTF-8", line)
+        else:
+            if repeated_key is not None or _is_awkward(text):
+                record, text = self._mended(record, repeated_key)
+            try:
+                self.shape.add(record)
+            except TooDeepError:
+                raise limits.too_deep(f"{self.name}, line {line}") from None
+            if len(self.shape.keys) > limits.FIELDS:
+                raise limits.too_many_fields(self.name)
+            self.records += 1
+            self.target.write(text + "\n")
+
+    def damaged(self, why: str, line: int) -> None:
+        self.changed = True
+        self.report.damaged(why, line)
+
+    def _mended(self, record: dict[str, Any], repeated_key: str | None) -> tuple[Any, str]:
+        text, halves = _LONE_SURROGATE.subn("\ufffd", json.dumps(record, ensure_ascii=False))
+        if halves:
+            self.report.note("half of a surrogate pair (a cut-off emoji) was read as \ufffd")
+        if repeated_key is not None:
+            self.report.note("an object gives one key twice; the last value was read")
+        self.changed = True
+        return json.loads(text) if halves else record, text
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        decoder = RecordDecoder()
+        for number, line in enumerate(lines, 1):
+            text = line.strip()
+            try:
+                values = list(_values_in(text, decoder))
+            except RecursionError:
+                raise limits.too_deep(f"{self.name}, line {number}") from None
+            except ValueError:
+                self.damaged("not valid JSON", number)
+                continue
+            for record, source, repeated_key in values:
+                self.changed |= len(source) != len(text)
+                self.write(record, source, number, repeated_key)
+
+
+def _values_in(line: str, decoder: RecordDecoder) -> Iterator[tuple[Any, str, str | None]]:
+    """Usually one, but two writers that append to one file can lose the line break between."""
+    end = 0
+    while (start := _SPACE.match(line, end).end()) < len(line):  # type: ignore[union-attr]
+        decoder.repeated_key = None
+        value, end = decoder.decode_at(line, start)
+        yield value, line[start:end], decoder.repeated_key
+
+
+_CONTROL = re.compile("[\x00-\x1f]")
+
+
+def _is_awkward(text: str) -> bool:
+    """Whether DuckDB may refuse the text: it has line breaks, raw tabs or surrogates."""
+    if not text.isprintable() and _CONTROL.search(text):
+        return True
+    return "\\u" in text and _SURROGATE_ESCAPE.search(text) is not None

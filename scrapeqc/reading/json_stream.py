@@ -1,0 +1,116 @@
+"""Steps through a JSON document of any size, holding one value at a time.
+
+The standard decoder does the parsing. Unlike the streaming parsers, it takes the NaN that Python
+scrapers write.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from scrapeqc.errors import InputError
+from scrapeqc.reading import limits
+from scrapeqc.reading.json_records import RecordDecoder
+from scrapeqc.reading.lines import byte_size
+
+_CHUNK = 2**20
+_TOKEN = re.compile(r"[^\s\ufeff]")
+# A number or a literal that the end of the buffer has cut short can be this long.
+_LONGEST_STUB = 64
+
+
+class JsonStream:
+    def __init__(self, name: str, file: TextIO) -> None:
+        self.name = name
+        self.decoder = RecordDecoder()
+        self._file = file
+        self._buffer = ""
+        self._at = 0
+        self._line, self._line_at = 1, 0
+
+    @property
+    def line(self) -> int:
+        self._line += self._buffer.count("\n", self._line_at, self._at)
+        self._line_at = self._at
+        return self._line
+
+    def peek(self) -> str:
+        """The next character that is not white space; empty at the end of the file."""
+        while not (match := _TOKEN.search(self._buffer, self._at)):
+            self._at = len(self._buffer)
+            if not self._refill():
+                return ""
+        self._at = match.start()
+        return match[0]
+
+    def value(self) -> tuple[Any, str]:
+        """The next value, and its text."""
+        self.peek()
+        while True:
+            self.decoder.repeated_key = None
+            try:
+                value, end = self.decoder.decode_at(self._buffer, self._at)
+            except RecursionError:
+                raise limits.too_deep(self.place) from None
+            except json.JSONDecodeError as error:
+                at_end = len(self._buffer) - error.pos < _LONGEST_STUB
+                unterminated = error.msg.startswith("Unterminated string")
+                if (at_end or unterminated) and self._refill():
+                    continue
+                rest = self._buffer[error.pos :].strip()
+                self._at = error.pos
+                cut = unterminated or (at_end and not rest.endswith(("]", "}")))
+                raise self._error(error.msg.removesuffix(" at").lower(), cut) from None
+            except ValueError as error:
+                raise self._error("a number is too long", cut=False) from error
+            if len(self._buffer) - end >= _LONGEST_STUB or not self._refill():
+                text, self._at = self._buffer[self._at : end], end
+                if len(text) * 4 >= limits.RECORD_BYTES and byte_size(text) >= limits.RECORD_BYTES:
+                    raise limits.record_too_large(self.place)
+                return value, text
+
+    def elements(self) -> Iterator[None]:
+        """Stops before each element of the next array, which the caller must then read."""
+        return self._items("[", "]")
+
+    def keys(self) -> Iterator[str]:
+        """Stops before each value of the next object, which the caller must then read."""
+        for _ in self._items("{", "}"):
+            if self.peek() != '"':
+                raise self._error("expecting a key in double quotes", cut=not self.peek())
+            key, _ = self.value()
+            self._expect(":")
+            yield key
+
+    @property
+    def place(self) -> str:
+        return f"{self.name}, line {self.line}"
+
+    def _items(self, opening: str, closing: str) -> Iterator[None]:
+        self._expect(opening)
+        while self.peek() != closing:
+            yield None
+            if self.peek() != closing:
+                self._expect(",")
+        self._at += 1
+
+    def _expect(self, character: str) -> None:
+        if (found := self.peek()) != character:
+            raise self._error(f"expecting '{character}'", cut=not found)
+        self._at += 1
+
+    def _refill(self) -> bool:
+        unread = len(self._buffer) - self._at
+        if unread > limits.RECORD_BYTES:
+            raise limits.record_too_large(self.place)
+        more = self._file.read(max(_CHUNK, unread))
+        if more:
+            self._line, self._line_at = self.line, 0
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+    def _error(self, why: str, cut: bool) -> InputError:
+        if cut:
+            return InputError(f"{self.name} is cut off: its JSON ends early, on line {self.line}")
+        return InputError(f"{self.place}: not valid JSON ({why})")

@@ -1,0 +1,47 @@
+"""Builds the SELECT of one pass. Users' text enters it only through `literal`."""
+
+import glob
+from pathlib import Path
+
+
+def literal(text: str) -> str:
+    pieces = ("'" + piece.replace("'", "''") + "'" for piece in text.split("\0"))
+    return f"({' || chr(0) || '.join(pieces)})" if "\0" in text else next(pieces)
+
+
+def file_literal(path: Path) -> str:
+    return literal(glob.escape(str(path.absolute())))
+
+
+class Query:
+    """Named values, stacked in layers so that DuckDB computes each of them once."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._layers: list[list[str]] = []
+        self._names: dict[str, str] = {}
+        self._depths: dict[str, int] = {}
+        # Conditions that hold for a record which the part did not expect.
+        self.surprises: list[str] = []
+        # Conditions that hold for a record with spaces around a cell.
+        self.paddings: list[str] = []
+        # Conditions that hold for the first list element of a record.
+        self.record_starts: list[str] = []
+
+    def define(self, expression: str, *inputs: str) -> str:
+        """Name an expression. `inputs` are the named values that it uses."""
+        if expression not in self._names:
+            name = self._names[expression] = f"v{len(self._names)}"
+            depth = self._depths[name] = 1 + max(
+                (self._depths.get(used, -1) for used in inputs), default=-1
+            )
+            if depth == len(self._layers):
+                self._layers.append([])
+            self._layers[depth].append(f"{expression} AS {name}")
+        return self._names[expression]
+
+    def select(self, outputs: list[str]) -> str:
+        source = self._source
+        for layer in self._layers:
+            source = f"(SELECT *, {', '.join(layer)} FROM {source})"
+        return f"SELECT {', '.join(outputs)} FROM {source}"

@@ -1,0 +1,110 @@
+"""Which keys JSON records have, at every depth."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from scrapeqc.reading import limits
+from scrapeqc.reading.fields import Field, KeyPath
+
+# Numbers, dates and times, UUIDs, hashes, URLs and email addresses.
+_DATA_KEY = re.compile(
+    r"[\W_]*\d[\d\W_TZ]*|(?=.*\d)[0-9a-f-]{16,}|https?://.*|\S+@\S+\.\S+", re.IGNORECASE
+)
+_CODE_KEY = re.compile(r"\d.*\d.*\d")
+_CONTAINERS = frozenset({dict, list})
+
+
+class TooDeepError(Exception):
+    pass
+
+
+class Shape:
+    """The objects seen at one path."""
+
+    def __init__(self) -> None:
+        self.objects = 0
+        self.keys: Counter[str] = Counter()
+        self.within: dict[str, Shape] = {}
+        self.elements: dict[str, Shape] = {}
+        self._overflowed = False
+
+    def add(self, record: dict[str, Any], depth: int = 1) -> None:
+        if self._overflowed:
+            _check_depth(record, depth)
+            return
+        if depth > limits.NESTING:
+            raise TooDeepError
+        self.objects += bool(record)
+        self.keys.update(record.keys())
+        if depth > 1 and len(self.keys) > limits.FIELDS:
+            self._overflowed, self.within, self.elements = True, {}, {}
+        elif not _CONTAINERS.isdisjoint(map(type, record.values())):
+            self._add_containers(record, depth + 1)
+
+    def _add_containers(self, record: dict[str, Any], depth: int) -> None:
+        for key, value in record.items():
+            if type(value) is dict:
+                _shape_at(self.within, key).add(value, depth)
+            elif type(value) is list:
+                _check_depth([], depth)
+                for element in value:
+                    if type(element) is dict:
+                        _shape_at(self.elements, key).add(element, depth + 1)
+                    elif type(element) is list:
+                        _check_depth(element, depth + 1)
+
+    @property
+    def keys_are_data(self) -> bool:
+        """Ids and dates give themselves away by their look; other data, by seldom recurring."""
+        if self._overflowed:
+            return True
+        distinct = len(self.keys)
+        if not distinct:
+            return False
+        presence = self.keys.total() / (distinct * self.objects)
+
+        def most_keys(test: Any) -> bool:
+            return sum(1 for key in self.keys if test(key)) >= 0.8 * distinct
+
+        return (
+            most_keys(_DATA_KEY.fullmatch)
+            or (distinct >= 3 and presence <= 0.5 and most_keys(_CODE_KEY.search))
+            or (distinct >= 50 and presence * self.objects < 2 and self.objects >= 10)
+            or (distinct >= 200 and presence < 0.02)
+        )
+
+    def objects_by_path(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape | None"]]:
+        """Every path at which objects were seen. None stands for objects whose keys are data."""
+        if path and self.keys_are_data:
+            yield path, None
+            return
+        yield path, self
+        for key, shape in self.within.items():
+            yield from shape.objects_by_path((*path, key))
+        for key, shape in self.elements.items():
+            yield from shape.objects_by_path((*path, key, None))
+
+
+def fields_of(shapes: dict[KeyPath, Shape | None], path: KeyPath = ()) -> Iterator[Field]:
+    """In the order of first appearance, each followed by the fields inside it."""
+    shape = shapes.get(path)
+    for key in shape.keys if shape else ():
+        yield Field((*path, key))
+        yield from fields_of(shapes, (*path, key))
+        yield from fields_of(shapes, (*path, key, None))
+
+
+def _shape_at(shapes: dict[str, Shape], key: str) -> Shape:
+    if key not in shapes:
+        shapes[key] = Shape()
+    return shapes[key]
+
+
+def _check_depth(container: dict[str, Any] | list[Any], depth: int) -> None:
+    if depth > limits.NESTING:
+        raise TooDeepError
+    for value in container.values() if isinstance(container, dict) else container:
+        if type(value) in _CONTAINERS:
+            _check_depth(value, depth + 1)

@@ -1,0 +1,1 @@
+"""Learns thresholds from profiles, and judges profiles by them."""

@@ -1,0 +1,46 @@
+"""What judging a run gives."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from scrapeqc.stored import Stored
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Check(msgspec.Struct):
+    """One metric beside the bounds that it was judged by."""
+
+    metric: str
+    field: str | None
+    value: float | None
+    min: float | None = None
+    max: float | None = None
+    failed: bool = False
+    ignored: bool = False
+
+
+class Finding(msgspec.Struct):
+    message: str
+    kind: str
+    field: str | None = None
+    metrics: list[str] = []
+    examples: list[dict[str, Any]] = []
+
+
+class Verdict(Stored, kw_only=True):
+    version: Literal[1] = 1
+    status: Literal["OK", "QC_FAIL"]
+    # False where there were no thresholds.
+    checked: bool
+    findings: list[Finding]
+    checks: list[Check]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """One row for each metric, failures first."""
+        import pandas
+
+        rows = map(msgspec.structs.astuple, self.checks)
+        return pandas.DataFrame(rows, columns=list(Check.__struct_fields__))
