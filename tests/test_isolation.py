@@ -1,0 +1,235 @@
+"""Every route, tried by an admin of another organization and by an anonymous visitor.
+
+A new route needs one line in ROUTES. A new kind of URL argument needs one in `arguments`.
+"""
+
+from enum import Enum, auto
+
+import pytest
+from django.apps import apps
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+from django.utils.regex_helper import normalize
+from django_scopes import scopes_disabled
+
+from apps.accounts.actors import Actor
+from apps.accounts.keys import create_key
+from apps.accounts.models import Organization, TenantModel
+from apps.robots.services import update_robot
+
+
+class Open(Enum):
+    """Who a route is open to."""
+
+    ANYONE = auto()  # and it shows nothing of any organization
+    USERS = auto()  # anyone who is logged in, about themselves
+    MEMBERS = auto()  # a page of one organization
+    ANY_KEY = auto()  # a call about the key's own organization
+    ITS_KEYS = auto()  # a call about one object, for the keys of its organization
+    STAFF = auto()
+
+
+def admin_pages(app, model):
+    pages = ("changelist", "add", "change", "delete", "history")
+    names = [f"admin:{app}_{model}_{page}" for page in pages]
+    return dict.fromkeys([*names, f"admin/{app}/{model}/<path:object_id>/"], Open.STAFF)
+
+
+# By name or, for a route that has none, by pattern.
+ROUTES = {
+    "healthz": Open.ANYONE,
+    # Pages
+    "portal:home": Open.USERS,
+    "portal:dashboard": Open.MEMBERS,
+    "portal:members": Open.MEMBERS,
+    "portal:keys": Open.MEMBERS,
+    "portal:key_revoke": Open.MEMBERS,
+    "portal:robot_new": Open.MEMBERS,
+    "portal:robot": Open.MEMBERS,
+    "portal:robot_edit": Open.MEMBERS,
+    "portal:upload": Open.MEMBERS,
+    "portal:backfill": Open.MEMBERS,
+    "portal:backfill_dates": Open.MEMBERS,
+    "portal:train": Open.MEMBERS,
+    "portal:thresholds": Open.MEMBERS,
+    "portal:turn_off": Open.MEMBERS,
+    "portal:run": Open.MEMBERS,
+    "portal:mark": Open.MEMBERS,
+    "portal:check_again": Open.MEMBERS,
+    "portal:download": Open.MEMBERS,
+    # REST
+    "no_such_call": Open.ANYONE,
+    "api:schema": Open.ANYONE,
+    "api:keys": Open.ANY_KEY,
+    "api:members": Open.ANY_KEY,
+    "api:robots": Open.ANY_KEY,
+    "api:key": Open.ITS_KEYS,
+    "api:robot": Open.ITS_KEYS,
+    "api:runs": Open.ITS_KEYS,
+    "api:train": Open.ITS_KEYS,
+    "api:thresholds": Open.ITS_KEYS,
+    "api:run": Open.ITS_KEYS,
+    "api:mark": Open.ITS_KEYS,
+    "api:check_again": Open.ITS_KEYS,
+    "api:run_file": Open.ITS_KEYS,
+    # Logging in
+    "account_login": Open.ANYONE,
+    "account_logout": Open.ANYONE,
+    "account_inactive": Open.ANYONE,
+    "account_signup": Open.ANYONE,
+    "account_confirm_email": Open.ANYONE,
+    "account_confirm_login_code": Open.ANYONE,
+    "account_email_verification_sent": Open.ANYONE,
+    "account_reset_password": Open.ANYONE,
+    "account_reset_password_done": Open.ANYONE,
+    "account_reset_password_from_key": Open.ANYONE,
+    "account_reset_password_from_key_done": Open.ANYONE,
+    "account_email": Open.USERS,
+    "account_change_password": Open.USERS,
+    "account_set_password": Open.USERS,
+    "account_reauthenticate": Open.USERS,
+    "account_request_reauthentication_code": Open.USERS,
+    "account_confirm_reauthentication_code": Open.USERS,
+    # Django admin
+    "admin:index": Open.STAFF,
+    "admin:login": Open.STAFF,
+    "admin:logout": Open.STAFF,
+    "admin:password_change": Open.STAFF,
+    "admin:password_change_done": Open.STAFF,
+    "admin:autocomplete": Open.STAFF,
+    "admin:jsi18n": Open.STAFF,
+    "admin:view_on_site": Open.STAFF,
+    "admin:app_list": Open.STAFF,
+    "admin:runs_run_download": Open.STAFF,
+    "admin/(?P<url>.*)$": Open.STAFF,
+    **admin_pages("accounts", "user"),
+    **admin_pages("accounts", "organization"),
+    **admin_pages("accounts", "apikey"),
+    **admin_pages("accounts", "auditentry"),
+    **admin_pages("alerts", "outboxemail"),
+    **admin_pages("robots", "robot"),
+    **admin_pages("runs", "run"),
+    **admin_pages("qc", "thresholds"),
+}
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+PRIVATE = ("Acme", "Confidential", "developer@example.com", "customer@example.com", "price_avg")
+
+
+@pytest.fixture
+def arguments(trained_robot, history, actors):
+    """The values for URL arguments: each names something of Acme's."""
+    admin, organization, run = actors["admin"], trained_robot.organization, history[-1]
+    update_robot(actor=admin, robot=trained_robot, name="Confidential robot")
+    key, _ = create_key(actor=admin, organization=organization, name="Confidential", role="viewer")
+    with scopes_disabled():
+        file = run.files.get()
+    return {
+        "org": organization.slug,
+        "slug": trained_robot.slug,
+        "run_id": run.pk,
+        "file_id": file.pk,
+        "key_id": key.pk,
+        "object_id": trained_robot.pk,
+        "content_type_id": 1,
+        "app_label": "robots",
+        "url": "anything/",
+        "uidb36": "1",
+        "key": "wrong",
+    }
+
+
+def walk(patterns=None, namespace="", pattern="", regex=""):
+    """(name, regular expression) of every route."""
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        here = pattern + str(entry.pattern), regex + entry.pattern.regex.pattern.removeprefix("^")
+        if isinstance(entry, URLResolver):
+            inner = f"{namespace}{entry.namespace}:" if entry.namespace else namespace
+            yield from walk(entry.url_patterns, inner, *here)
+        else:
+            yield namespace + entry.name if entry.name else here[0], here[1]
+
+
+def visitor(member):
+    """Someone who is logged in and holds a key, so that either could let them in."""
+    client = Client()
+    if member:
+        client.force_login(member.user)
+        actor = Actor.for_member(member)
+        _, key = create_key(actor=actor, organization=member.organization, name="k", role="admin")
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {key}"
+    return client
+
+
+def everything_of(organization):
+    with scopes_disabled():
+        models = [model for model in apps.get_models() if issubclass(model, TenantModel)]
+        rows = [list(model.objects.filter(organization=organization).values()) for model in models]
+    return rows, Organization.objects.values().get(pk=organization.pk)
+
+
+def attempt(client, method, url, organization):
+    """The response, and whether the organization's rows changed. It is all undone afterwards."""
+    cookies = {name: cookie.value for name, cookie in client.cookies.items()}
+    before = method != "GET" and everything_of(organization)
+    with transaction.atomic():
+        response = client.generic(method, url)
+        changed = method != "GET" and everything_of(organization) != before
+        transaction.set_rollback(True)
+    client.cookies.load(cookies)  # one of the routes logs out
+    return response, changed
+
+
+def is_kept_out(response, *, open_to, logged_in):
+    status, target = response.status_code, response.get("Location", "")
+    if open_to is Open.ANYONE or (logged_in and open_to in (Open.USERS, Open.ANY_KEY)):
+        return status < 500
+    if open_to is Open.STAFF:
+        sent_away = target.startswith(("/admin/login/", "/accounts/login/")) or target == "/admin/"
+        return status == 403 or sent_away
+    if logged_in:
+        return status in (404, 405)
+    if open_to in (Open.ANY_KEY, Open.ITS_KEYS):
+        return status == 401
+    return status == 405 or target.startswith("/accounts/login/")
+
+
+def urls(regex, arguments, own_slug=None):
+    """Acme's URL and, if it names more than Acme, the same under the visitor's organization."""
+    template, names = normalize(regex)[0]
+    yield "/" + template % arguments
+    if own_slug and "org" in names and len(names) > 1:
+        yield "/" + template % {**arguments, "org": own_slug}
+
+
+def test_the_table_knows_every_route_and_no_other():
+    assert {name for name, _ in walk()} == set(ROUTES)
+
+
+@pytest.mark.parametrize("logged_in", [True, False], ids=["outsider", "anonymous"])
+def test_no_route_shows_or_changes_another_organization(
+    logged_in, arguments, organization, outsider
+):
+    client = visitor(outsider if logged_in else None)
+    faults = []
+    for name, regex in walk():
+        for url in urls(regex, arguments, outsider.organization.slug):
+            for method in METHODS if ROUTES[name] is not Open.STAFF else METHODS[:2]:
+                response, changed = attempt(client, method, url, organization)
+                text = response.getvalue().decode()
+                leaks = [word for word in PRIVATE if word in text]
+                kept_out = is_kept_out(response, open_to=ROUTES[name], logged_in=logged_in)
+                if leaks or changed or not kept_out:
+                    faults.append((name, method, url, response.status_code, leaks, changed))
+    assert faults == []
+
+
+def test_the_same_urls_are_real_for_a_member(arguments, organization, members):
+    """Or the outsider's 404s would prove nothing."""
+    client = visitor(members["admin"])
+    for name, regex in walk():
+        if ROUTES[name] in (Open.MEMBERS, Open.ITS_KEYS):
+            url = next(urls(regex, arguments))
+            assert resolve(url).view_name == name
+            statuses = (attempt(client, m, url, organization)[0].status_code for m in METHODS)
+            assert next(status for status in statuses if status != 405) in (200, 202, 204, 302, 400)
