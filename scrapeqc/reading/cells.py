@@ -29,6 +29,10 @@ class Cell:
     kind: str
     text: str
     number: str
+    # Whether the fields inside the value count its bytes.
+    opened: str = "false"
+    # Whether spaces around the value were ignored.
+    padded: str = "false"
 
     def has_kind(self, kind: Kind) -> str:
         return f"{self.kind} = {kind:d}"
@@ -51,7 +55,7 @@ class Cell:
     def bytes(self) -> str:
         """A number counts in its shortest spelling, so that 4.0 and 4 are of one size."""
         text, number = self.text, self.number
-        return f"""CASE WHEN {self.has_kind(Kind.EMPTY)} THEN 0
+        return f"""CASE WHEN {self.has_kind(Kind.EMPTY)} OR {self.opened} THEN 0
             WHEN {number} IS NULL OR {text} = '0' THEN strlen({text})
             WHEN {number} = trunc({number}) THEN
                 CASE WHEN abs({number}) < 1e15 THEN strlen({number}::BIGINT::VARCHAR)
@@ -100,30 +104,29 @@ def json_cell(query: Query, token: str) -> Cell:
     return Cell(query.define(kind, text, number), text, number)
 
 
-def csv_cell(query: Query, raw: str, *, only_text: bool, numeric: bool) -> Cell:
+def csv_cell(query: Query, raw: str, *, only_text: str, numeric: str) -> Cell:
     """`raw` is one cell as written. In a `numeric` column, NaN and inf are empty."""
     padded = query.define(
         f"""({raw} < '!' OR suffix({raw}, ' ') OR suffix({raw}, chr(10)) OR suffix({raw}, chr(160))
-            OR suffix({raw}, chr(9)) OR prefix({raw}, chr(160)) OR suffix({raw}, chr(13)))"""
+            OR suffix({raw}, chr(9)) OR prefix({raw}, chr(160)) OR suffix({raw}, chr(13)))""",
+        raw,
     )
-    query.paddings.append(padded)
     text = query.define(f"CASE WHEN {padded} THEN trim({raw}, {_PADDING}) ELSE {raw} END", padded)
-    if only_text:
-        kind = query.define(f"({_text_kind(text)})::UTINYINT", text)
-        return Cell(kind, text, query.define("NULL::DOUBLE"))
     # A cast that fails is slow, so dates are turned away before it.
-    number = query.define(
-        f"""CASE WHEN {text} < ':' AND {text} >= '+' AND NOT contains({text}, '_')
+    cast = query.define(
+        f"""CASE WHEN {text} < ':' AND {text} >= '+' AND NOT {only_text}
             AND ({text} NOT LIKE '_%-%' OR {text} LIKE '%e-%' OR {text} LIKE '%E-%')
-            AND NOT prefix({text}, '+-') THEN try_cast({text} AS DOUBLE) END""",
+            AND NOT contains({text}, '_') AND NOT prefix({text}, '+-')
+            THEN try_cast({text} AS DOUBLE) END""",
         text,
     )
-    not_finite = f"WHEN {text} IN {NOT_FINITE} THEN {Kind.EMPTY:d}" if numeric else ""
-    kind = f"""CASE WHEN isfinite({number}) THEN {Kind.NUMBER:d} {not_finite}
-        WHEN strlen({text}) BETWEEN 4 AND 5 AND lower({text}) IN ('true', 'false')
-            THEN {Kind.BOOLEAN:d} ELSE {_text_kind(text)} END::UTINYINT"""
-    finite = query.define(f"CASE WHEN isfinite({number}) THEN {number} END", number)
-    return Cell(query.define(kind, number), text, finite)
+    number = query.define(f"CASE WHEN isfinite({cast}) THEN {cast} END", cast)
+    kind = f"""CASE WHEN {number} IS NOT NULL THEN {Kind.NUMBER:d}
+        WHEN {numeric} AND {text} IN {NOT_FINITE} THEN {Kind.EMPTY:d}
+        WHEN strlen({text}) BETWEEN 4 AND 5 AND NOT {only_text}
+            AND lower({text}) IN ('true', 'false') THEN {Kind.BOOLEAN:d}
+        ELSE {_text_kind(text)} END::UTINYINT"""
+    return Cell(query.define(kind, number), text, number, padded=padded)
 
 
 def _text_kind(text: str) -> str:

@@ -12,7 +12,7 @@ from scrapeqc.reading.csv_rows import SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.grid import NUMBER, PADDING, Grid
-from scrapeqc.reading.lines import read_head, read_lines
+from scrapeqc.reading.lines import byte_size, read_head, read_lines
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
@@ -96,30 +96,27 @@ class CsvPart(Part):
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
         names = ", ".join(map(literal, self._header))
+        longest_name = max(map(byte_size, self._header))
         is_header = " AND ".join(f"ltrim({c}, chr(65279)) IN ({names})" for c in columns[:2])
-        query.surprises.append(f"(strlen(c0) <= {self._longest_name + 3} AND {is_header})")
+        unusual = f"""CASE WHEN c0 < '!' OR c0 IS NULL
+            THEN regexp_full_match(concat({", ".join(columns)}), '\\s*')
+            WHEN strlen(c0) <= {longest_name + 3} THEN {is_header} END"""
+        if not self.surveyed:
+            query.surprises.append(query.define(unusual))
         return query
 
-    @property
-    def _longest_name(self) -> int:
-        return max(len(name.encode(errors="replace")) for name in self._header)
-
-    def cells(self, query: Query, fields: list[Field]) -> list[Cell]:
-        cells = []
-        for field in fields:
-            only_text, numeric = field.path[0] in self._only_text, field.path[0] in self._numeric
-            cell = csv_cell(query, self._columns[field], only_text=only_text, numeric=numeric)
-            cells.append(cell)
-            if not only_text:
-                query.surprises.append(
-                    f"""CASE WHEN {cell.number} IS NULL OR {cell.text} >= '1'
-                    OR {cell.text} < '00' AND {cell.text} >= '0' THEN false
-                    ELSE regexp_full_match({cell.text}, '{_ZERO_LED}') END"""
-                )
-        if self.fields[:1] == fields[:1] and cells:
-            blank = " AND ".join(f"coalesce({cell.text}, '') = ''" for cell in cells)
-            query.surprises.append(f"({blank})")
-        return cells
+    def cell(self, query: Query, fields: list[Field]) -> Cell:
+        raw = query.spread([self._columns[field] for field in fields] or ["NULL::VARCHAR"])
+        names = [field.path[0] for field in fields]
+        style = query.beside(
+            raw, [2 if n in self._only_text else int(n in self._numeric) for n in names]
+        )
+        cell = csv_cell(query, raw, only_text=f"({style} = 2)", numeric=f"({style} = 1)")
+        query.surprises.append(
+            f"""CASE WHEN {cell.number} IS NULL OR {cell.text} >= '1' THEN false
+            ELSE regexp_full_match({cell.text}, '{_ZERO_LED}') END"""
+        )
+        return cell
 
 
 def _is_numeric(cells: tuple[str, ...]) -> bool:

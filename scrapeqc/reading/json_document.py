@@ -70,7 +70,7 @@ def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter) -> in
         return _skip(stream)
     return sum(
         _write_at(stream, rest, writer) if step in (None, key) else _skip(stream)
-        for key in stream.keys()
+        for key in stream.members()
     )
 
 
@@ -105,7 +105,7 @@ def _arrays_in(stream: JsonStream, at: RecordsPath) -> Iterator[tuple[RecordsPat
         raise limits.too_deep(stream.place)
     first = stream.peek()
     if first == "{":
-        for key in stream.keys():
+        for key in stream.members():
             yield from _arrays_in(stream, (*at, key))
     elif first == "[":
         elements = objects = 0

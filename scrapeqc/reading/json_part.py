@@ -1,9 +1,10 @@
 """JSON Lines: one object on each line."""
 
+import dataclasses
 import io
 import json
 from collections.abc import Callable
-from pathlib import Path
+from enum import IntEnum
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
@@ -19,6 +20,15 @@ from scrapeqc.reading.shape import Shape, fields_of
 
 # Looking keys up by path takes time by the square of their number.
 _MOST_KEYS_BY_PATH = 100
+_NOTHING = Shape()
+
+
+class _Sight(IntEnum):
+    """The keys that were seen in the objects at a path."""
+
+    NO_KEYS = 0
+    FIELDS = 1
+    DATA = 2
 
 
 class JsonPart(Part):
@@ -60,43 +70,36 @@ class JsonPart(Part):
             f"read_ndjson_objects({file_literal(self.path)}, compression = 'uncompressed',"
             f" hive_partitioning = false, maximum_object_size = {limits.RECORD_BYTES})"
         )
-        query.surprises.append("NOT prefix(json, '{')")
+        query.surprises.append(query.define("NOT prefix(json, '{')"))
         return query
 
-    def cells(self, query: Query, fields: list[Field]) -> list[Cell]:
-        tokens = _Tokens(query, self._shapes, fields)
-        cells = [json_cell(query, tokens.at(field.path)) for field in fields]
-        for field, cell in zip(fields, cells, strict=True):
-            if self._saw_no_keys(field.path):
-                query.surprises.append(cell.has_kind(Kind.OBJECT))
-            if self._saw_no_keys((*field.path, None)):
-                holds_objects = f"contains({cell.text}, '{{\"')"
-                query.surprises.append(f"({cell.has_kind(Kind.ARRAY)} AND {holds_objects})")
-        return cells
+    def cell(self, query: Query, fields: list[Field]) -> Cell:
+        tokens = _Tokens(query, self._shapes)
+        token = query.spread([tokens.at(field.path) for field in fields] or ["NULL::VARCHAR"])
+        within = query.beside(token, [self._sight(field.path) for field in fields])
+        elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
+        cell = json_cell(query, token)
 
-    def _saw_no_keys(self, path: KeyPath) -> bool:
-        shape = self._shapes.get(path, Shape())
-        return shape is not None and not shape.keys
+        def holds_objects(sight: _Sight) -> str:
+            return f"""({cell.kind} >= {Kind.ARRAY:d} AND CASE WHEN {cell.has_kind(Kind.OBJECT)}
+                THEN {within} = {sight:d}
+                ELSE {elements} = {sight:d} AND contains({token}, '{{"') END)"""
 
-    def own_bytes(self, field: Field, cell: Cell) -> str:
-        opened = {Kind.OBJECT: field.path, Kind.ARRAY: (*field.path, None)}
-        skips = [
-            f"WHEN {cell.has_kind(kind)} THEN 0"
-            for kind, path in opened.items()
-            if (shape := self._shapes.get(path)) and shape.keys
-        ]
-        return f"CASE {' '.join(skips)} ELSE {cell.bytes} END" if skips else cell.bytes
+        query.surprises.append(holds_objects(_Sight.NO_KEYS))
+        return dataclasses.replace(cell, opened=holds_objects(_Sight.FIELDS))
+
+    def _sight(self, path: KeyPath) -> int:
+        shape = self._shapes.get(path, _NOTHING)
+        sight = _Sight.DATA if shape is None else _Sight.FIELDS if shape.keys else _Sight.NO_KEYS
+        return sight.value
 
 
 class _Tokens:
     """The values at each path as compact JSON. Each object is taken apart once."""
 
-    def __init__(
-        self, query: Query, shapes: dict[KeyPath, Shape | None], fields: list[Field]
-    ) -> None:
+    def __init__(self, query: Query, shapes: dict[KeyPath, Shape | None]) -> None:
         self._query = query
         self._shapes = shapes
-        self._wanted = {f.path[: end + 1] for f in fields for end in range(len(f.path))}
         self._tokens: dict[KeyPath, str] = {(): "json"}
 
     def at(self, path: KeyPath) -> str:
@@ -124,10 +127,9 @@ class _Tokens:
             token = define(f"CASE WHEN prefix({token}, '{{') THEN {token} END", token)
         keys, members = list(shape.keys), []
         if len(keys) > _MOST_KEYS_BY_PATH:
-            wanted = [key for key in keys if (*path, key) in self._wanted]
             # A struct's names must differ in more than case, and cannot be empty.
-            plain = list({k.lower(): k for k in wanted if k and k.isprintable()}.values())
-            keys = [key for key in wanted if key not in plain]
+            plain = dict.fromkeys({k.lower(): k for k in keys if k and k.isprintable()}.values())
+            keys = [key for key in keys if key not in plain]
             structure = literal(json.dumps(dict.fromkeys(plain, "JSON")))
             struct = define(f"json_transform({token}, {structure})", token) if plain else ""
             members = [
@@ -137,7 +139,8 @@ class _Tokens:
         if keys:
             pointers = (literal("/" + k.replace("~", "~0").replace("/", "~1")) for k in keys)
             values = define(f"json_extract({token}, [{', '.join(pointers)}])", token)
-            self._query.surprises.append(f"len(json_keys({token})) != list_count({values})")
+            other_keys = define(f"len(json_keys({token})) != list_count({values})", values)
+            self._query.surprises.append(other_keys)
             members += [
                 (key, define(f"{values}[{at}]::VARCHAR", values)) for at, key in enumerate(keys, 1)
             ]

@@ -74,7 +74,7 @@ class JsonStream:
         """Stops before each element of the next array, which the caller must then read."""
         return self._items("[", "]")
 
-    def keys(self) -> Iterator[str]:
+    def members(self) -> Iterator[str]:
         """Stops before each value of the next object, which the caller must then read."""
         for _ in self._items("{", "}"):
             if self.peek() != '"':

@@ -35,7 +35,8 @@ def is_torn(text: str) -> bool:
 
 def read_head(name: str, path: Path) -> tuple[list[str], bool]:
     """The first lines, and whether they are the whole file."""
-    lines, size = [], 0
+    lines: list[str] = []
+    size = 0
     for line in read_lines(name, path):
         if size > HEAD_BYTES and len(lines) >= HEAD_LINES:
             return lines, False

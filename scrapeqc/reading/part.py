@@ -38,9 +38,8 @@ class Part(ABC):
         """A query with one row for each record."""
 
     @abstractmethod
-    def cells(self, query: Query, fields: list[Field]) -> list[Cell]:
-        """Add fields to the query. Fields inside a list turn its rows into the list's elements."""
+    def cell(self, query: Query, fields: list[Field]) -> Cell:
+        """Turn each row of the query into one row for each of the fields.
 
-    def own_bytes(self, field: Field, cell: Cell) -> str:
-        """The bytes of a value, unless the fields inside it count them."""
-        return cell.bytes
+        Fields inside a list get their rows once for each element of the list.
+        """

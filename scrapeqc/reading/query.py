@@ -1,6 +1,7 @@
 """Builds the SELECT of one pass. Users' text enters it only through `literal`."""
 
 import glob
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -21,10 +22,8 @@ class Query:
         self._layers: list[list[str]] = []
         self._names: dict[str, str] = {}
         self._depths: dict[str, int] = {}
-        # Conditions that hold for a record which the part did not expect.
+        # Conditions that hold for a record or a value that the part did not expect.
         self.surprises: list[str] = []
-        # Conditions that hold for a record with spaces around a cell.
-        self.paddings: list[str] = []
         # Conditions that hold for the first list element of a record.
         self.record_starts: list[str] = []
 
@@ -39,6 +38,20 @@ class Query:
                 self._layers.append([])
             self._layers[depth].append(f"{expression} AS {name}")
         return self._names[expression]
+
+    def spread(self, values: Sequence[str]) -> str:
+        """Give each of the values a row of its own.
+
+        One expression then serves every field, and planning takes no longer for a wide table.
+        """
+        return self.define(f"unnest([{', '.join(values)}])", *self._depths)
+
+    def beside(self, spread: str, constants: Sequence[int]) -> str:
+        """One of the constants for each of the values that were spread."""
+        name = f"{spread}_{len(self._depths)}"
+        depth = self._depths[name] = self._depths[spread]
+        self._layers[depth].append(f"unnest({list(constants)}::USMALLINT[]) AS {name}")
+        return name
 
     def select(self, outputs: list[str]) -> str:
         source = self._source

@@ -1,5 +1,6 @@
 """Streams the values of a table from DuckDB, as arrays with one entry for each value."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,8 @@ from scrapeqc.reading.part import Part
 from scrapeqc.reading.sources import Table
 from scrapeqc.wording import printable
 
-# DuckDB's memory grows with the fields of a query, so a wide table takes several passes.
-_FIELDS_PER_PASS = 128
+# Enough for numpy's work on each field to outweigh the cost of calling it.
+_BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
 
 
 @dataclass(frozen=True)
@@ -85,41 +86,55 @@ def scan(
             return consumer
 
 
-def _passes(fields: Sequence[Field]) -> Iterator[list[Field]]:
+def _passes(fields: Sequence[Field]) -> list[list[Field]]:
     """Fields that are scanned together: those of the record itself, then those of each list."""
     by_list: dict[KeyPath, list[Field]] = defaultdict(list, {(): []})
     for field in fields:
         by_list[field.list_path].append(field)
-    for group in by_list.values():
-        for start in range(0, len(group) or 1, _FIELDS_PER_PASS):
-            yield group[start : start + _FIELDS_PER_PASS]
+    return list(by_list.values())
 
 
 def _batches(
     connection: duckdb.DuckDBPyConnection, part: Part, fields: list[Field], first_row: int
 ) -> Iterator[Batch]:
     query = part.query()
-    cells = part.cells(query, fields)
-    value_bytes = ", ".join(map(part.own_bytes, fields, cells))
+    cell = part.cell(query, fields)
     outputs = [
         _any([] if part.surveyed else query.surprises),
-        _any(query.paddings),
-        f"({' AND '.join(query.record_starts) or 'true'})::UTINYINT",
-        f"coalesce(list_sum([{value_bytes}]::BIGINT[]), 0)::BIGINT",
-        *(output for cell in cells for output in (cell.kind, f"({cell.key})::UBIGINT", cell.size)),
+        _any([cell.padded]),
+        _any([" AND ".join(query.record_starts) or "true"]),
+        f"({cell.bytes})::UINTEGER",
+        cell.kind,
+        f"({cell.key})::UBIGINT",
+        cell.size,
     ]
     stream = connection.sql(query.select(outputs)).__arrow_c_stream__()
     next_row = first_row
-    for chunk in nanoarrow.c_array_stream(stream):
-        surprise, padded, starts, sizes, *values = map(_to_numpy, chunk.children)
+    for surprise, padded, starts, sizes, *values in _by_field(stream, len(fields) or 1):
         if surprise.any():
             raise _SurpriseError
         if padded.any():
             part.report.note("spaces around cells were ignored")
-        rows = np.cumsum(starts, dtype=np.int64) + (next_row - 1)
+        rows = np.cumsum(starts[0], dtype=np.int64) + (next_row - 1)
         next_row = int(rows[-1]) + 1
-        columns = {field: Column(*values[3 * at : 3 * at + 3]) for at, field in enumerate(fields)}
-        yield Batch(rows, columns, int(sizes.sum()))
+        arrays = zip(fields, *map(np.ascontiguousarray, values), strict=False)
+        yield Batch(rows, {field: Column(*own) for field, *own in arrays}, int(sizes.sum()))
+
+
+def _by_field(stream: object, width: int) -> Iterator[list[NDArray[Any]]]:
+    """Each output as a matrix, with a line for each field. Chunks may end in mid-record."""
+    wanted = min(_BATCH_ROWS * width, _BATCH_VALUES)
+    held: list[list[NDArray[Any]]] = []
+    count = 0
+    for chunk in itertools.chain(nanoarrow.c_array_stream(stream), [None]):
+        if chunk is not None:
+            held.append([_to_numpy(child) for child in chunk.children])
+            count += chunk.length
+        if count >= (width if chunk is None else wanted):
+            outputs = [np.concatenate(pieces) for pieces in zip(*held, strict=True)]
+            whole, count = count - count % width, count % width
+            held = [[output[whole:].copy() for output in outputs]]
+            yield [output[:whole].reshape(-1, width).T for output in outputs]
 
 
 def _any(conditions: list[str]) -> str:
