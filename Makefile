@@ -20,7 +20,9 @@ demo: install
 	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_PROVIDER -u SCRAPEQC_URL SCRAPEQC_HOME="$(CURDIR)/.demo" \
 		$(BIN)/python manage.py demo --host $(HOST) --port $(PORT)
 
+# Without Chromium the browser tests skip, which must not pass for success in CI.
 test: lint
+	@[ -z "$$CI" ] || command -v chromium >/dev/null || { echo "CI needs chromium on PATH." >&2; exit 1; }
 	$(BIN)/pytest --numprocesses 2
 
 lint: install

@@ -1,0 +1,107 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+import requests
+
+from apps.pipeline.serving import address
+from apps.pipeline.serving.pulse import Pulse
+from tests.mail_server import body, smtp_server
+from tests.pipeline.portal_process import Portal, all_ended, wait_for
+
+# The supervisor's three children, two web workers, and five more processes for each cluster.
+PROCESSES = 15
+
+
+def status(url, **options):
+    return requests.get(url, timeout=60, **options).status_code
+
+
+def started(portal):
+    assert status(f"{portal.url}/healthz") == 200
+    wait_for(lambda: len(portal.descendants()) >= PROCESSES)
+    return portal.descendants()
+
+
+def upload_unreadable_run(portal, key):
+    api, headers = f"{portal.url}/api/v1", {"Authorization": f"Bearer {key}"}
+    robot = {"slug": "shop", "name": "Shop"}
+    requests.post(f"{api}/robots/", json=robot, headers=headers, timeout=60).raise_for_status()
+    files = {"file": ("run.json", b"<html>Access denied</html>")}
+    run = requests.post(f"{api}/robots/shop/runs/", files=files, headers=headers, timeout=60)
+    return run.json()["id"]
+
+
+def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_wedges(tmp_path):
+    with smtp_server() as mailbox:
+        mailbox.refuse_data = ["451 try later"]
+        portal = Portal(tmp_path, EMAIL_URL=f"smtp://127.0.0.1:{mailbox.port}")
+        printed = portal.manage("bootstrap", "--org=acme", "--email=admin@example.com").stdout
+        with portal.running("serve"):
+            before = started(portal)
+            portal.child("config.wsgi").kill()
+            portal.child("quick").kill()
+            (sentinel,) = portal.child("scans").children()
+            for process in sentinel.children():
+                process.suspend()
+            wait_for(lambda: all_ended(before))
+
+            run_id = upload_unreadable_run(portal, printed.splitlines()[-1])
+            (message,) = wait_for(lambda: mailbox.messages)
+
+    assert message["To"] == "admin@example.com"
+    assert f"{portal.url}/o/acme/runs/{run_id}/" in body(message)
+    assert "The scans cluster has done no work" in portal.log.read_text()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_every_process(tmp_path, stop):
+    with Portal(tmp_path).running("serve") as portal:
+        processes = started(portal)
+        assert portal.url.startswith("http://127.0.0.1:")
+        assert status(f"{portal.url}/static/admin/css/base.css") == 200
+        os.killpg(portal.process.pid, stop)  # a terminal signals the whole group
+        assert portal.process.wait(30) == 0
+    wait_for(lambda: all_ended(processes), seconds=5)
+    assert "Traceback" not in portal.log.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a child of its parent's end")
+def test_nothing_outlives_a_supervisor_that_is_killed(tmp_path):
+    with Portal(tmp_path).running("serve") as portal:
+        processes = started(portal)
+        portal.process.kill()
+        wait_for(lambda: all_ended(processes))
+
+
+def test_a_busy_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = Portal(tmp_path).manage("serve", f"--port={port}")
+    assert result.returncode == 1
+    assert f"Port {port} is already in use" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_listening_everywhere_answers_to_this_machines_names_and_links_to_localhost():
+    with address.listen("0.0.0.0", 0) as listener:
+        names = address.names_of(listener, "0.0.0.0")
+        assert address.url_of(listener, "0.0.0.0").startswith("http://localhost:")
+    assert {socket.gethostname(), "127.0.0.1"} <= set(names)
+    assert "*" not in names
+
+
+def test_a_long_task_keeps_the_pulse_beating_but_a_dead_workers_task_does_not(tmp_path):
+    pulse = Pulse(tmp_path / "scans")
+    assert not pulse.beats()
+    pulse.task_began()
+    assert [pulse.beats(), pulse.beats()] == [True, True]
+
+    with subprocess.Popen([sys.executable, "-c", ""]) as dead:
+        (pulse.folder / str(dead.pid)).touch()
+    pulse.task_ended()
+    pulse.beats()  # which notices that a task has ended
+    assert not pulse.beats()
