@@ -1,10 +1,10 @@
 """An organization's robots, worst first."""
 
 from collections import Counter
-from typing import cast
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Case, OuterRef, Prefetch, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
@@ -65,7 +65,7 @@ def dashboard(request: MemberRequest) -> HttpResponse:
     listed = robots.order_by("standing", "name", "pk").prefetch_related(
         Prefetch("runs", recent, to_attr="recent_runs")
     )
-    page = Paginator(listed, ROBOTS_PER_PAGE).get_page(request.GET.get("page"))
+    page: Page[Any] = Paginator(listed, ROBOTS_PER_PAGE).get_page(request.GET.get("page"))
     runs = Run.objects.in_bulk([robot.latest_id for robot in page if robot.latest_id])
 
     everything = looks.Look("All robots", "plain", "robot")

@@ -38,11 +38,13 @@ def cause(run: Run) -> str:
         more = run.finding_count - 1
         return run.first_finding + (f" (and {more:,} more)" if more > 0 else "")
     if run.status == Status.OK:
-        return "Inside every threshold" if run.checked else "No thresholds to judge it by"
+        return (
+            "Inside every threshold" if run.checked else "There were no thresholds to judge it by"
+        )
     return "It stopped reporting" if run.status == Status.DEFUNCT else "Not judged yet"
 
 
-def result(check: "scrapeqc.Check") -> Look:
+def result(check: scrapeqc.Check) -> Look:
     if check.ignored:
         return Look("Ignored", "plain", "dash")
     if check.failed:

@@ -28,7 +28,7 @@ class FilesInput(forms.FileInput):
 class FilesField(forms.FileField):
     widget = FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[Any]"]:
         clean_one = super().clean
         return [clean_one(file) for file in data or [None]]
 
@@ -115,14 +115,14 @@ def _require_whole_body(request: MemberRequest) -> None:
 
     The CSRF check has parsed it before any view runs, so only the stream's own count can tell.
     """
-    stream = request._stream  # type: ignore[attr-defined]
+    stream: Any = request._stream
     if stream._pos < stream.limit:
         raise Invalid("The upload was cut off, and nothing was stored. Send it again.")
 
 
 def _dated(
-    file: list[UploadedFile], finished_at: datetime | None
-) -> list[tuple[datetime, UploadedFile]]:
+    file: list["UploadedFile[Any]"], finished_at: datetime | None
+) -> list[tuple[datetime, "UploadedFile[Any]"]]:
     """Oldest first. A file that comes with no date must have one in its name."""
     if finished_at and len(file) == 1:
         return [(finished_at, file[0])]

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.portal import dashboard, keys, members, qc, robots, runs, uploads
 
@@ -18,7 +18,7 @@ run_pages = [
     path("check-again/", runs.check_again, name="check_again"),
     path("files/<int:file_id>/", runs.download, name="download"),
 ]
-organization_pages = [
+organization_pages: list[URLPattern | URLResolver] = [
     path("", dashboard.dashboard, name="dashboard"),
     path("robots/new/", robots.new, name="robot_new"),
     path("robots/<slug:slug>/", include(robot_pages)),

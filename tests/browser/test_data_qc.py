@@ -36,7 +36,7 @@ def test_a_developer_backfills_trains_and_catches_a_broken_run(page_as, run_file
     page.get_by_role("link", name="Edit QC").click()
     page.get_by_label("Min of rows", exact=True).fill("150")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Typed by developer@example.com")).to_be_visible()
+    expect(page.get_by_text("Min typed by developer@example.com")).to_be_visible()
 
     page.get_by_role("link", name="Shop").click()
     page.get_by_role("link", name="Upload a run").click()
@@ -53,6 +53,7 @@ def test_uploading_works_on_a_phone_without_javascript(page_as, robot, run_file,
     page = page_as("developer", java_script_enabled=False, viewport={"width": 375, "height": 700})
     page.get_by_role("link", name="Upload its first run").click()
     page.locator("input[type=file]").set_input_files(run_file(jsonl(products())))
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.get_by_role("button", name="Upload and check").click()
     page.wait_for_url("**/runs/*/")
     address = page.url

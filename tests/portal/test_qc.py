@@ -3,8 +3,8 @@ from html import unescape
 
 import pytest
 
-from apps.portal.threshold_sheet import cell_name, read_bound
 from apps.qc.edits import edit_thresholds
+from apps.qc.threshold_form import cell_name, read_bound
 from apps.qc.thresholds import threshold_table, thresholds_of
 from apps.runs.access import runs_of
 
@@ -35,7 +35,7 @@ def test_only_changed_cells_are_saved(developer, trained_robot, actors):
             "max": {"value": 5000, "by": "admin@example.com"},
         }
     }
-    assert "Typed by admin@example.com" in page
+    assert "Max typed by admin@example.com" in page
 
 
 def test_a_cell_changed_meanwhile_is_replaced_only_knowingly(developer, trained_robot, actors):

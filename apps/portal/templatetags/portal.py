@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.utils.timesince import timesince
 
 import scrapeqc
 from apps.accounts.access import memberships_of
+from apps.accounts.validation import storable
 from apps.portal import looks
 from apps.portal.spans import format_span
 from apps.runs.models import Run
@@ -62,6 +64,11 @@ def span(length: timedelta | float | None) -> str:
     if length is None:
         return ""
     return format_span(length if isinstance(length, timedelta) else timedelta(seconds=length))
+
+
+@register.filter
+def as_json(record: object) -> str:
+    return storable(json.dumps(record, ensure_ascii=False))
 
 
 @register.filter
