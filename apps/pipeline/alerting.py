@@ -26,13 +26,11 @@ def alert_on_run(run: Run) -> None:
         run = Run.objects.select_related("organization", "robot__owner__user").get(pk=run.pk)
         if run.mode != Mode.NORMAL or run.status not in HEADLINES:
             return
-        # Messages hold numbers that differ from run to run; a cause is a kind of fault in a field.
-        cause = [(finding.kind, finding.field) for finding in run.findings[:1]]
         raise_alert(
             organization=run.organization,
             recipients=people_to_alert(run.robot),
             key=f"run:{run.pk}:{run.status}",
-            series=f"robot:{run.robot_id}:{run.status}:{cause}",
+            series=f"robot:{run.robot_id}:{run.status}:{_cause(run.findings)}",
             headline=_headline(run),
             detail=f"Run {run.pk}: {run.first_finding}",
             url=settings.SCRAPEQC_URL + run.get_absolute_url(),
@@ -45,6 +43,13 @@ def people_to_alert(robot: Robot) -> list[Member]:
     concerned = Q(client_robots=robot) | Q(pk__in=[robot.owner_id, robot.last_editor_id])
     members = Member.objects.filter(concerned, user__is_active=True)
     return list(members.distinct().select_related("user"))
+
+
+def _cause(findings: list[scrapeqc.Finding]) -> list[object]:
+    """What stays the same when one fault repeats, as the numbers in its messages do not."""
+    # A global finding, such as a smaller row_size, can lead for faults in quite different fields.
+    about_fields = [finding for finding in findings if finding.field]
+    return [(f.kind, f.field or f.metrics[:1]) for f in findings[:1] + about_fields[:1]]
 
 
 def _headline(run: Run) -> str:
@@ -72,7 +77,7 @@ def _letter(run: Run, last_today: bool) -> Letter:
     return render_letter("run_alert", subject=subject, context=context)
 
 
-def _metric_row(check: "scrapeqc.Check") -> dict[str, object]:
+def _metric_row(check: scrapeqc.Check) -> dict[str, object]:
     numbers = {"min": check.min, "max": check.max, "value": check.value}
     return {
         "name": check.metric,
