@@ -36,6 +36,7 @@ def login(request: HttpRequest, extra_context: Any = None) -> HttpResponse:
 admin.site.login = login  # type: ignore[method-assign]
 admin.site.site_header = admin.site.site_title = "ScrapeQC admin"
 admin.site.index_title = "All organizations"
+admin.site.enable_nav_sidebar = False  # the lists need its room
 admin.site.disable_action("delete_selected")
 # Roles take the place of groups, and a login's address changes only on its user's page.
 # Both are imported from their admin modules, so that they are registered by now.
@@ -153,7 +154,7 @@ class OrganizationAdmin(StaffAdmin[Organization]):
 @admin.register(ApiKey)
 class ApiKeyAdmin(StaffAdmin[ApiKey]):
     actions = buttons = ("revoke",)
-    list_display = fields = [
+    list_display = fields = (
         "name",
         "organization",
         "prefix",
@@ -162,7 +163,7 @@ class ApiKeyAdmin(StaffAdmin[ApiKey]):
         "created_at",
         "last_used_at",
         "revoked_at",
-    ]
+    )
     list_filter = ["role", ("revoked_at", admin.EmptyFieldListFilter), "organization"]
     list_select_related = ["organization", "created_by__user"]
     search_fields = ["name", "prefix", "created_by__user__email"]
@@ -176,7 +177,7 @@ class ApiKeyAdmin(StaffAdmin[ApiKey]):
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(StaffAdmin[AuditEntry]):
-    list_display = ["created_at", "organization", "actor", "action", "target"]
+    list_display = ("created_at", "organization", "actor", "action", "target")
     fields = [*list_display, "target_type", "target_id", "what_changed"]
     list_filter = ["created_at", "action", "organization"]
     list_select_related = ["organization"]

@@ -8,6 +8,8 @@ from django.utils.html import format_html
 from apps.accounts.staff_admin import StaffAdmin
 from apps.alerts.models import OutboxEmail
 
+SUMMARY = ("subject", "recipient", "organization", "state", "attempts", "created_at")
+
 
 class StateFilter(admin.SimpleListFilter):
     title = parameter_name = "state"
@@ -26,8 +28,8 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(OutboxEmail)
 class OutboxEmailAdmin(StaffAdmin[OutboxEmail]):
-    list_display = ["subject", "recipient", "organization", "state", "attempts", "created_at"]
-    fields = [*list_display, "due_at", "sent_at", "last_error", "message"]
+    list_display = SUMMARY
+    fields = [*SUMMARY, "due_at", "sent_at", "last_error", "message"]
     list_filter = [StateFilter, "created_at", "organization"]
     list_select_related = ["organization"]
     search_fields = ["recipient", "subject"]

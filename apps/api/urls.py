@@ -1,11 +1,10 @@
 from django.urls import path
-from drf_spectacular.views import SpectacularAPIView
 
-from apps.api import keys, members, robots, runs, thresholds
+from apps.api import keys, members, robots, runs, schema, thresholds
 
 app_name = "api"
 urlpatterns = [
-    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("schema/", schema.Schema.as_view(), name="schema"),
     path("keys/", keys.Keys.as_view(), name="keys"),
     path("keys/<int:key_id>/", keys.Key.as_view(), name="key"),
     path("members/", members.Members.as_view(), name="members"),

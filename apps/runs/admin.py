@@ -20,14 +20,19 @@ class RunAdmin(StaffAdmin[Run]):
     actions = buttons = ("mark_ok", "mark_qc_fail", "check_runs_again")
     change_form_template = "admin/run.html"
     fields = [
-        ("robot", "organization"),
-        ("state", "mode"),
+        "robot",
+        "organization",
+        "state",
         "found",
         "uploaded_files",
-        ("finished_at", "rows"),
-        ("duration", "emits"),
-        ("created_at", "created_by"),
-        ("marked_at", "marked_by"),
+        "mode",
+        "finished_at",
+        "duration",
+        "emits",
+        "created_at",
+        "created_by",
+        "marked_at",
+        "marked_by",
     ]
     list_display = ["__str__", "robot", "organization", "state", "finished_at", "rows", "cause"]
     list_filter = ["status", "mode", "finished_at", "organization"]

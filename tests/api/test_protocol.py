@@ -31,6 +31,7 @@ def test_a_missing_slash_is_named_and_not_redirected(api):
 
 def test_a_wrong_method_gets_the_error_shape(api):
     assert refused(api.post("members/"), 405)["code"] == "method_not_allowed"
+    refused(api.post("schema/"), 405)
 
 
 @pytest.mark.parametrize(
@@ -52,9 +53,16 @@ def test_a_malformed_body_is_a_400(api, body):
 
 
 def test_a_body_of_the_wrong_type_names_the_right_one(api, robot):
-    response = api.post("robots/", "{}", content_type="application/x-www-form-urlencoded")
+    response = api.post("robots/", "{}", content_type="text/plain")
     assert "application/json" in refused(response, 415)["message"]
     assert "multipart" in refused(api.post("robots/shop/runs/", {"a": 1}), 415)["message"]
+
+
+def test_a_form_means_the_same_as_json(api):
+    form = {"content_type": "application/x-www-form-urlencoded"}
+    robot = api.post("robots/", "slug=news&identity=a&identity=b", **form).json()
+    assert (robot["identity"], robot["keep_learning"]) == (["a", "b"], True)
+    assert "looks like JSON" in refused(api.post("robots/", '{"a": 1}', **form), 400)["message"]
 
 
 def test_a_body_past_its_limit_is_a_413(api, robot, settings):

@@ -39,6 +39,23 @@ class JsonParser(parsers.JSONParser):
         return body
 
 
+class FormParser(parsers.FormParser):
+    """Gives what the same body in JSON would: DRF takes a form's absent checkbox for false."""
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        assert parser_context
+        form = super().parse(stream, media_type, parser_context)
+        _require_whole(stream.tell(), parser_context["request"])
+        if next(iter(form), "").lstrip().startswith("{"):  # curl -d calls any body a form
+            raise ParseError("This looks like JSON. Send it with Content-Type: application/json.")
+        return {name: values if len(values) > 1 else values[0] for name, values in form.lists()}
+
+
 class MultipartParser(parsers.MultiPartParser):
     """Django takes a body that stops early for a whole one, and drops its last file."""
 
@@ -51,12 +68,7 @@ class MultipartParser(parsers.MultiPartParser):
         assert media_type and parser_context
         watched = _WatchedStream(stream)
         parsed = super().parse(cast(IO[bytes], watched), media_type, parser_context)
-        declared = _declared_length(parser_context["request"])
-        if watched.length < declared:
-            raise ParseError(
-                f"The upload was cut off after {watched.length:,} of {declared:,} bytes. "
-                "Nothing was stored; send it again."
-            )
+        _require_whole(watched.length, parser_context["request"])
         boundary = parse_header_parameters(media_type)[1]["boundary"]
         if f"--{boundary}--".encode() not in watched.tail:
             raise ParseError("The upload lacks its closing boundary, so it may have been cut off.")
@@ -90,6 +102,14 @@ class _WatchedStream:
         self.length += len(chunk)
         self.tail = (self.tail + chunk[-1024:])[-1024:]
         return chunk
+
+
+def _require_whole(received: int, request: Request) -> None:
+    if received < (declared := _declared_length(request)):
+        raise ParseError(
+            f"The body was cut off after {received:,} of {declared:,} bytes. "
+            "Nothing was stored; send it again."
+        )
 
 
 def _declared_length(request: Request) -> int:

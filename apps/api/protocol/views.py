@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from django_scopes import scope
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,7 +19,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.models import ApiKey, Organization
 from apps.accounts.roles import Permission
 from apps.api.protocol.authentication import BearerKey
-from apps.api.protocol.bodies import JsonParser, check_length
+from apps.api.protocol.bodies import FormParser, JsonParser, check_length
 from apps.api.protocol.errors import refusal
 from apps.api.protocol.idempotency import post_once
 from apps.api.protocol.paging import Paging
@@ -39,7 +41,7 @@ class ApiView(GenericAPIView[Row]):
     content_negotiation_class = AlwaysJson
     metadata_class = None
     pagination_class = Paging
-    parser_classes = [JsonParser]
+    parser_classes: Sequence[type[BaseParser]] = [JsonParser, FormParser]
     renderer_classes = [JSONRenderer]
 
     # Parts of a POST's answer that are shown once, and never stored.
@@ -83,6 +85,6 @@ class ApiView(GenericAPIView[Row]):
         return Response(self.get_serializer(row).data, status=status, headers=headers)
 
     def page(self, serializer: type[BaseSerializer[Any]] | None = None) -> Response:
-        rows = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
+        rows: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
         serializer = serializer or self.get_serializer_class()
         return self.get_paginated_response(serializer(rows, many=True).data)
