@@ -142,7 +142,16 @@ class Runs(RunView):
         robot = access_robot(self.organization, slug)
         self.require(Permission.MANAGE_RUNS)
         body = self.body(UploadSerializer)
-        run = upload_run(actor=self.actor, robot=robot, files=body.pop("file"), **body)
+        run = upload_run(
+            actor=self.actor,
+            robot=robot,
+            files=body.pop("file"),
+            before_commit=lambda run: self.remember(self._created(run)),
+            **body,
+        )
+        return self._created(run)
+
+    def _created(self, run: Run) -> Response:
         return self.answer(run, 201, reverse("api:run", args=[run.pk]))
 
 

@@ -18,6 +18,7 @@ from apps.portal.pages import ACTION, FORM, MemberRequest, member_page, posted, 
 from apps.robots.access import access_robot
 from apps.robots.models import Robot
 from apps.runs.models import Mode
+from apps.runs.receiving import require_whole_body
 from apps.runs.services import upload_run
 
 
@@ -65,7 +66,7 @@ def upload(request: MemberRequest, slug: str) -> HttpResponse:
     form = UploadForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusal_in_form(form):
-            _require_whole_body(request)
+            require_whole_body(request)
             options = {name: v for name, v in form.cleaned_data.items() if v not in (None, "")}
             run = upload_run(actor=request.actor, robot=robot, files=options.pop("file"), **options)
             return _go_to(request, run.get_absolute_url())
@@ -78,7 +79,7 @@ def backfill(request: MemberRequest, slug: str) -> HttpResponse:
     form = BackfillForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusal_in_form(form):
-            _require_whole_body(request)
+            require_whole_body(request)
             for finished_at, file in _dated(**form.cleaned_data):
                 try:
                     upload_run(
@@ -108,16 +109,6 @@ def backfill_dates(request: MemberRequest, slug: str) -> HttpResponse:
     return JsonResponse(
         {"html": render_to_string("portal/parts/file_dates.html", {"dates": dates})}
     )
-
-
-def _require_whole_body(request: MemberRequest) -> None:
-    """Django takes a body that stops early for a whole one, and drops its last files.
-
-    The CSRF check has parsed it before any view runs, so only the stream's own count can tell.
-    """
-    stream: Any = request._stream
-    if stream._pos < stream.limit:
-        raise Invalid("The upload was cut off, and nothing was stored. Send it again.")
 
 
 def _dated(

@@ -1,6 +1,6 @@
 """The life of a run, up to the point where it is checked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -34,8 +34,12 @@ def upload_run(
     finished_at: datetime | None = None,
     duration: float | None = None,
     emits: int | None = None,
+    before_commit: Callable[[Run], None] | None = None,
 ) -> Run:
-    """Keep the files and queue the run for checking. A time with no offset is taken as UTC."""
+    """Keep the files and queue the run for checking. A time with no offset is taken as UTC.
+
+    What `before_commit` writes is committed with the run, or not at all.
+    """
     organization = robot.organization
     actor.require(Permission.MANAGE_RUNS, organization)
     run = Run(
@@ -58,6 +62,8 @@ def upload_run(
         RunFile.objects.bulk_create(rows)
         hashes = [{"name": row.name, "sha256": row.sha256} for row in rows]
         audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)
+        if before_commit:
+            before_commit(run)
     return run
 
 

@@ -7,6 +7,7 @@ from django_scopes import scopes_disabled
 
 from apps.api.models import IdempotentPost
 from apps.api.protocol.idempotency import LEASE
+from apps.runs.services import upload_run
 from tests.api.conftest import refused
 from tests.samples import jsonl
 
@@ -72,3 +73,27 @@ def test_repeats_at_the_same_moment_make_one_run(api, robot):
     with ThreadPoolExecutor(6) as threads:
         assert set(threads.map(send, range(6))) <= {201, 409}
     assert run_count(api) == 1
+
+
+def test_a_death_just_after_an_uploads_commit_makes_no_second_run(api, robot, monkeypatch):
+    def upload_and_die(**arguments):
+        upload_run(**arguments)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("apps.api.runs.upload_run", upload_and_die)
+        api.upload(jsonl([]), headers=ONCE)
+    with scopes_disabled():
+        IdempotentPost.objects.update(started_at=timezone.now() - LEASE)
+    assert api.upload(jsonl([]), headers=ONCE)["Idempotent-Replayed"] == "true"
+    assert run_count(api) == 1
+
+
+def test_an_upload_that_lost_its_key_to_a_repeat_makes_no_run(api, robot, monkeypatch):
+    def lose_key_and_upload(**arguments):
+        IdempotentPost.objects.all().delete()
+        return upload_run(**arguments)
+
+    monkeypatch.setattr("apps.api.runs.upload_run", lose_key_and_upload)
+    refused(api.upload(jsonl([]), headers=ONCE), 409)
+    assert run_count(api) == 0

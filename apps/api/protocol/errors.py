@@ -30,14 +30,6 @@ CODES = {
 }
 
 
-class LengthRequired(exceptions.APIException):
-    status_code = 411
-
-
-class TooLarge(exceptions.APIException):
-    status_code = 413
-
-
 class ErrorDetailSerializer(serializers.Serializer[Any]):
     code = serializers.ChoiceField(list(CODES.values()))
     message = serializers.CharField()

@@ -4,7 +4,9 @@ import hashlib
 import json
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Self
 
 from django.db import transaction
 from django.http import QueryDict
@@ -23,26 +25,47 @@ KEPT_FOR = timedelta(days=7)
 LEASE = timedelta(minutes=10)
 
 
-def post_once(
-    request: Request, api_key: ApiKey, post: Callable[[], Response], secrets: Collection[str]
-) -> Response:
-    """`secrets` names the parts of the answer that are never stored: a repeat gets them as null."""
-    key = request.headers.get(HEADER)
-    if not key:
-        return post()
-    claim, is_first = _claim(api_key, key, _fingerprint(request))
-    if not is_first:
-        return _replay(claim)
-    try:
-        # The answer commits with the change. Storing files is the exception: it can take
-        # minutes, and an open transaction would keep every other writer out of SQLite.
-        with nullcontext() if request.FILES else transaction.atomic():
-            response = post()
-            _remember(claim, response, secrets)
-    except Exception:
-        claim.delete()  # a refusal changed nothing, so the key is free for a corrected POST
-        raise
-    return response
+@dataclass
+class Claim:
+    """One request's hold on its key."""
+
+    row: IdempotentPost
+    is_first: bool
+    has_files: bool
+    # The parts of the answer that are never stored: a repeat gets them as null.
+    secrets: Collection[str]
+
+    @classmethod
+    def take(cls, request: Request, api_key: ApiKey, secrets: Collection[str]) -> Self | None:
+        if not (key := request.headers.get(HEADER)):
+            return None
+        row, is_first = _claim(api_key, key, _fingerprint(request))
+        return cls(row, is_first, bool(request.FILES), secrets)
+
+    def post_once(self, post: Callable[[], Response]) -> Response:
+        if not self.is_first:
+            return _replay(self.row)
+        try:
+            # The answer commits with the change. Storing files can take minutes, and an open
+            # transaction would keep other writers out of SQLite, so such a call remembers its own.
+            with nullcontext() if self.has_files else transaction.atomic():
+                response = post()
+                self.remember(response)
+        except Exception:
+            # With no answer nothing was changed, so the key is free for a corrected POST.
+            IdempotentPost.objects.filter(pk=self.row.pk, status_code=None).delete()
+            raise
+        return response
+
+    def remember(self, response: Response) -> None:
+        answer = {n: None if n in self.secrets else value for n, value in response.data.items()}
+        still_held = IdempotentPost.objects.filter(pk=self.row.pk).update(
+            answer=json.dumps(answer, cls=JSONEncoder),
+            status_code=response.status_code,
+            location=response.get("Location", ""),
+        )
+        if not still_held:
+            raise WrongState(f"A later request with this {HEADER} has taken over.")
 
 
 def _claim(api_key: ApiKey, key: str, fingerprint: str) -> tuple[IdempotentPost, bool]:
@@ -59,14 +82,6 @@ def _claim(api_key: ApiKey, key: str, fingerprint: str) -> tuple[IdempotentPost,
     if claim.request_sha256 != fingerprint:
         raise Invalid(f"This {HEADER} was already used for a different request.")
     return claim, is_first
-
-
-def _remember(claim: IdempotentPost, response: Response, secrets: Collection[str]) -> None:
-    answer = {name: None if name in secrets else value for name, value in response.data.items()}
-    claim.answer = json.dumps(answer, cls=JSONEncoder)
-    claim.status_code = response.status_code
-    claim.location = response.get("Location", "")
-    claim.save()
 
 
 def _replay(claim: IdempotentPost) -> Response:

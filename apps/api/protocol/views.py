@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
@@ -19,10 +19,11 @@ from apps.accounts.actors import Actor
 from apps.accounts.models import ApiKey, Organization
 from apps.accounts.roles import Permission
 from apps.api.protocol.authentication import BearerKey
-from apps.api.protocol.bodies import FormParser, JsonParser, check_length
+from apps.api.protocol.bodies import FormParser, JsonParser
 from apps.api.protocol.errors import refusal
-from apps.api.protocol.idempotency import post_once
+from apps.api.protocol.idempotency import Claim
 from apps.api.protocol.paging import Paging
+from apps.runs.receiving import check_length
 
 Row = TypeVar("Row", bound=Model)
 
@@ -46,6 +47,7 @@ class ApiView(GenericAPIView[Row]):
 
     # Parts of a POST's answer that are shown once, and never stored.
     secrets: tuple[str, ...] = ()
+    claim: Claim | None = None
     actor: Actor
     organization: Organization
 
@@ -63,7 +65,16 @@ class ApiView(GenericAPIView[Row]):
         if request.method == "POST" and (post := getattr(self, "post", None)):
             # Wrapped here, so that no view can forget Idempotency-Key.
             call = partial(post, request, *args, **kwargs)
-            self.post = lambda *_, **__: post_once(request, key, call, self.secrets)
+            self.post = lambda *_, **__: self._post_once(key, call)
+
+    def _post_once(self, api_key: ApiKey, post: Callable[[], Response]) -> Response:
+        self.claim = Claim.take(self.request, api_key, self.secrets)
+        return self.claim.post_once(post) if self.claim else post()
+
+    def remember(self, response: Response) -> None:
+        """A call that stores files calls this inside the transaction of its change."""
+        if self.claim:
+            self.claim.remember(response)
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, UnsupportedMediaType):
