@@ -16,6 +16,15 @@ from apps.robots.models import Robot
 from apps.runs.models import Run
 from tests.samples import PASSWORD, jsonl, products
 
+MAX_TASKS = 500
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"live_server", "portal"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture
 def organization(db):
@@ -84,13 +93,17 @@ def work(db):
     """Does what the workers would: runs queued tasks until none is left."""
 
     def run_queued_tasks(newest_first=False):
-        while queued := OrmQ.objects.order_by("-pk" if newest_first else "pk").first():
+        for _ in range(MAX_TASKS):
+            queued = OrmQ.objects.order_by("-pk" if newest_first else "pk").first()
+            if queued is None:
+                return
             task = queued.task
             queued.delete()
             function = (
                 import_string(task["func"]) if isinstance(task["func"], str) else task["func"]
             )
             function(*task["args"], **task["kwargs"])
+        pytest.fail(f"The queue is not empty after {MAX_TASKS} tasks; the last was {task['func']}.")
 
     return run_queued_tasks
 

@@ -78,10 +78,11 @@ class StaffAdmin(admin.ModelAdmin[Row]):
         if refusal is None:
             return form_class
 
+        field, message = getattr(refusal, "field", None), refusal.message
+
         class Refused(form_class):  # type: ignore[misc]
             def clean(self) -> None:
-                field = getattr(refusal, "field", None)
-                self.add_error(field if field in self.fields else None, refusal.message)
+                self.add_error(field if field in self.fields else None, message)
 
         return Refused
 

@@ -40,6 +40,7 @@ def page_after_login(portal, email, password):
         return browser.post(url, form, timeout=60).text
 
 
+@pytest.mark.slow
 def test_the_demo_catches_exactly_its_broken_runs_and_can_be_started_again(tmp_path):
     expected = {scraper.slug: expected_statuses(scraper) for scraper in SCRAPERS}
     portal = Portal(tmp_path)

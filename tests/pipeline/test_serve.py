@@ -35,6 +35,7 @@ def upload_unreadable_run(portal, key):
     return run.json()["id"]
 
 
+@pytest.mark.slow
 def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_wedges(tmp_path):
     with smtp_server() as mailbox:
         mailbox.refuse_data = ["451 try later"]
@@ -58,8 +59,8 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_every_process(tmp_path, stop):
-    with Portal(tmp_path).running("serve") as portal:
+def test_a_signal_stops_every_process(portal, stop):
+    with portal.running("serve"):
         processes = started(portal)
         assert portal.url.startswith("http://127.0.0.1:")
         assert status(f"{portal.url}/static/admin/css/base.css") == 200
@@ -70,13 +71,14 @@ def test_a_signal_stops_every_process(tmp_path, stop):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a child of its parent's end")
-def test_nothing_outlives_a_supervisor_that_is_killed(tmp_path):
-    with Portal(tmp_path).running("serve") as portal:
+def test_nothing_outlives_a_supervisor_that_is_killed(portal):
+    with portal.running("serve"):
         processes = started(portal)
         portal.process.kill()
         wait_for(lambda: all_ended(processes))
 
 
+@pytest.mark.slow
 def test_a_busy_port_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
