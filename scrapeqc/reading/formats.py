@@ -1,68 +1,13 @@
 """Tells a file's format by its content, and opens it as a part."""
 
-import json
-import re
 from pathlib import Path
 
-from scrapeqc.errors import InputError
-from scrapeqc.reading.csv_part import CsvPart
-from scrapeqc.reading.encoding import as_utf8, is_utf8
-from scrapeqc.reading.json_document import RecordsPath, write_document
-from scrapeqc.reading.json_part import JsonPart
-from scrapeqc.reading.lines import HEAD_BYTES, open_text
+from scrapeqc.reading.json_document import RecordsPath
 from scrapeqc.reading.part import Part
-from scrapeqc.reading.report import Report
-from scrapeqc.wording import printable
-
-_LINES_SUFFIXES = {".jsonl", ".ndjson", ".jl", ".jsonlines"}
-_CSV_SUFFIXES = {".csv", ".tsv"}
-_MARKUP = re.compile(r"<(!doctype|html|head|body|\?xml|!--|h1|title|meta)\b", re.IGNORECASE)
-_JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|null|-?\d+\s*[,\]]|$)')
-_TITLE = re.compile(r"<title[^>]*>([^<]+)", re.IGNORECASE)
+from scrapeqc.reading.text_formats import open_text_part
 
 
 def open_part(
     name: str, path: Path, scratch: Path, records_at: RecordsPath | None, only_text: set[str]
 ) -> Part:
-    report = Report()
-    with path.open("rb") as file:
-        if not is_utf8(file.read(HEAD_BYTES)):
-            path = as_utf8(name, path, scratch, report)
-    with open_text(path) as text:
-        head = text.read(HEAD_BYTES).lstrip()
-    suffixes = {suffix.lower() for suffix in Path(name).suffixes}
-    if _MARKUP.match(head):
-        title = _TITLE.search(head)
-        about = f' titled "{printable(title[1].strip(), 80)}"' if title else ""
-        raise InputError(f"{name} is an HTML or XML page{about}, not records")
-    named_json = bool(suffixes & {".json", *_LINES_SUFFIXES})
-    if not named_json and not _JSON_START.match(head):
-        csv_part = CsvPart(name, path, scratch, only_text)
-        csv_part.report = report
-        csv_part.read_head()
-        return csv_part
-    part = JsonPart(name, path, scratch)
-    part.report = report
-    if not head or (records_at is None and _is_lines(head, bool(suffixes & _LINES_SUFFIXES))):
-        part.read_head()
-    else:
-        source = as_utf8(name, path, scratch, report)
-        part.rewrite(lambda writer: write_document(source, writer, records_at))
-    return part
-
-
-def _is_lines(head: str, named_lines: bool) -> bool:
-    """Whether each line is a record, rather than a piece of a larger document."""
-    first, *rest = [line.rstrip() for line in head.split("\n", 20)[:20] if line.strip()]
-    if first.startswith("[") and not any(map(_is_object, rest[:-1] or rest[:0])):
-        return False
-    if named_lines:
-        return first != "{"
-    return bool(rest) and (_is_object(first) or sum(map(_is_object, rest)) > 1)
-
-
-def _is_object(line: str) -> bool:
-    try:
-        return line.startswith("{") and bool(json.loads(line) is not None)
-    except (ValueError, RecursionError):
-        return False
+    return open_text_part(name, path, scratch, records_at, only_text)
