@@ -7,7 +7,7 @@ from scrapeqc.errors import InputError
 from scrapeqc.profiling.model import Damage, Profile
 from scrapeqc.profiling.tally import TableTally
 from scrapeqc.reading.fields import quoted_key, table_prefix
-from scrapeqc.reading.scan import connect, scan
+from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, open_run
 from scrapeqc.wording import counted
 
@@ -28,13 +28,13 @@ def profile(
         # A new datetime, because a subclass such as pandas' Timestamp cannot be stored.
         aware = finished_at if finished_at.tzinfo else finished_at.replace(tzinfo=UTC)
         finished_at = datetime.fromtimestamp(aware.timestamp(), UTC)
-    with open_run(source, records_at) as run, connect(run.scratch) as connection:
+    with open_run(source, records_at) as run:
         result = Profile(rows=0, row_size=None, fields={}, finished_at=finished_at)
         result.duration = None if duration is None else float(duration)
         result.emits = None if emits is None else int(emits)
         value_bytes = 0
         for table in run.tables:
-            tally = scan(connection, table, TableTally)
+            tally = scan(table, TableTally)
             name = None if table.name is None else quoted_key(table.name)  # type: ignore[assignment]
             result.rows += tally.rows
             value_bytes += tally.value_bytes

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrapeqc.reading.cells import Cell
 from scrapeqc.reading.fields import Field
-from scrapeqc.reading.query import Query
+from scrapeqc.reading.query import Query, any_of
 from scrapeqc.reading.report import Report
 
 
@@ -43,3 +43,7 @@ class Part(ABC):
 
         Fields inside a list get their rows once for each element of the list.
         """
+
+    def surprise(self, query: Query) -> str:
+        """Whether a row of the query calls for a survey."""
+        return any_of([] if self.surveyed else query.surprises)

@@ -14,6 +14,11 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
+def any_of(conditions: Sequence[str]) -> str:
+    """1 or 0, and never NULL."""
+    return f"CASE WHEN {' OR '.join(conditions) or 'false'} THEN 1 ELSE 0 END::UTINYINT"
+
+
 class Query:
     """Named values, stacked in layers so that DuckDB computes each of them once."""
 
@@ -52,6 +57,16 @@ class Query:
         depth = self._depths[name] = self._depths[spread]
         self._layers[depth].append(f"unnest({list(constants)}::USMALLINT[]) AS {name}")
         return name
+
+    def numbered(self, rows: Sequence[int] | None, or_surprising: bool) -> str:
+        """Name each row's number, and keep only the given rows. Call it before `spread`."""
+        source = f"({self.select(['*', 'row_number() OVER () - 1 AS row_number'])})"
+        if rows is not None:
+            kept = [f"row_number IN {tuple(rows)}", *(self.surprises if or_surprising else ())]
+            source = f"(FROM {source} WHERE {' OR '.join(kept)})"
+        self._source, self._layers = source, []
+        self._depths = {}
+        return "row_number"
 
     def select(self, outputs: list[str]) -> str:
         source = self._source

@@ -4,7 +4,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import duckdb
@@ -12,11 +11,11 @@ import nanoarrow
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.errors import InputError
+from scrapeqc.reading.database import UNEXPECTED, SurpriseError, connect, recover
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.part import Part
+from scrapeqc.reading.query import any_of
 from scrapeqc.reading.sources import Table
-from scrapeqc.wording import printable
 
 # Enough for numpy's work on each field to outweigh the cost of calling it.
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
@@ -46,44 +45,24 @@ class Consumer(Protocol):
 ConsumerT = TypeVar("ConsumerT", bound=Consumer)
 
 
-class _SurpriseError(Exception):
-    """The file is not all like its head."""
-
-
-def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            "memory_limit": "800MB",
-            "temp_directory": str(scratch / "spill"),
-        }
-    )
-    connection.execute("SET enable_progress_bar = false")
-    return connection
-
-
-def scan(
-    connection: duckdb.DuckDBPyConnection, table: Table, new_consumer: Callable[[], ConsumerT]
-) -> ConsumerT:
+def scan(table: Table, new_consumer: Callable[[], ConsumerT]) -> ConsumerT:
     """Feed every value to a consumer. A part that needs a survey starts it over with a new one."""
+    if not table.parts:
+        return new_consumer()
     while True:
         consumer, rows = new_consumer(), 0
-        try:
-            for part in table.parts:
-                first_row = rows
-                for fields in _passes(part.fields):
-                    for batch in _batches(connection, part, fields, first_row):
-                        consumer.add(batch)
-                        rows = max(rows, int(batch.rows[-1]) + 1)
-        except (_SurpriseError, duckdb.Error, nanoarrow._utils.NanoarrowException) as error:
-            if part.surveyed:
-                cause = printable(str(error), 300)
-                raise InputError(f"{part.name} could not be read: {cause}") from error
-            part.survey()
-        else:
-            return consumer
+        with connect(table.parts[0].scratch, len(table.fields)) as connection:
+            try:
+                for part in table.parts:
+                    first_row = rows
+                    for fields in _passes(part.fields):
+                        for batch in _batches(connection, part, fields, first_row):
+                            consumer.add(batch)
+                            rows = max(rows, int(batch.rows[-1]) + 1)
+            except UNEXPECTED as error:
+                recover(part, error)
+            else:
+                return consumer
 
 
 def _passes(fields: Sequence[Field]) -> list[list[Field]]:
@@ -100,9 +79,9 @@ def _batches(
     query = part.query()
     cell = part.cell(query, fields)
     outputs = [
-        _any([] if part.surveyed else query.surprises),
-        _any([cell.padded]),
-        _any([" AND ".join(query.record_starts) or "true"]),
+        part.surprise(query),
+        any_of([cell.padded]),
+        any_of([" AND ".join(query.record_starts) or "true"]),
         f"({cell.bytes})::UINTEGER",
         cell.kind,
         f"({cell.key})::UBIGINT",
@@ -112,7 +91,7 @@ def _batches(
     next_row = first_row
     for surprise, padded, starts, sizes, *values in _by_field(stream, len(fields) or 1):
         if surprise.any():
-            raise _SurpriseError
+            raise SurpriseError
         if padded.any():
             part.report.note("spaces around cells were ignored")
         rows = np.cumsum(starts[0], dtype=np.int64) + (next_row - 1)
@@ -135,10 +114,6 @@ def _by_field(stream: object, width: int) -> Iterator[list[NDArray[Any]]]:
             whole, count = count - count % width, count % width
             held = [[output[whole:].copy() for output in outputs]]
             yield [output[:whole].reshape(-1, width).T for output in outputs]
-
-
-def _any(conditions: list[str]) -> str:
-    return f"CASE WHEN {' OR '.join(conditions) or 'false'} THEN 1 ELSE 0 END::UTINYINT"
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:
