@@ -4,6 +4,7 @@ import django_filters
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.urls import reverse
+from django.utils.datastructures import MultiValueDict
 from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -63,6 +64,7 @@ class CheckSerializer(serializers.Serializer[Any]):
 class FileSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     name = serializers.CharField()
+    table = serializers.CharField(help_text="Empty if the run's files name no tables.")
     size = serializers.IntegerField()
     sha256 = serializers.CharField()
     download = serializers.SerializerMethodField()
@@ -81,6 +83,8 @@ class RunSerializer(RunSummarySerializer):
     notes = serializers.ListField(
         child=serializers.CharField(), source="profile.notes", default=list
     )
+    damaged_records = serializers.IntegerField(help_text="The findings say where they are.")
+    records_at = serializers.CharField(help_text="The robot's, when the run was checked.")
     files = FileSerializer(many=True)
 
     def get_metrics(self, run: Run) -> dict[str, float]:
@@ -98,11 +102,28 @@ class FinishTime(serializers.DateTimeField):
 
 class UploadSerializer(BodySerializer):
     # A scraper that found nothing writes an empty file, which is just what QC must see.
-    file = serializers.ListField(child=UploadedFile(allow_empty_file=True))
+    file = serializers.ListField(
+        child=UploadedFile(allow_empty_file=True),
+        help_text="To name tables, send every file as `file.TABLE` instead.",
+    )
     finished_at = FinishTime(required=False, allow_null=True, help_text="By default, now.")
     duration = FiniteNumber(required=False, allow_null=True, help_text="In seconds.")
     emits = serializers.IntegerField(required=False, allow_null=True, min_value=0)
     mode = AnyCaseChoice(Mode.choices, required=False)
+
+    def to_internal_value(self, data: Any) -> Any:
+        """Gathers each `file.TABLE` part into `file`, with its table at the same place."""
+        parts: MultiValueDict[str, Any] = MultiValueDict()
+        tables = []
+        for name in data:
+            kind, dot, table = name.partition(".")
+            if kind == "file" and dot and not table.strip():
+                raise serializers.ValidationError({name: ["Put a table's name after the dot."]})
+            for value in data.getlist(name):
+                parts.appendlist("file" if kind == "file" else name, value)
+                if kind == "file":
+                    tables.append(table)
+        return {**super().to_internal_value(parts), "tables": tables}
 
 
 class MarkSerializer(BodySerializer):

@@ -16,8 +16,8 @@ from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.attempts import attempt
 from apps.qc.baseline import baseline_for
 from apps.qc.services import request_relearning
-from apps.runs.files import lay_out
 from apps.runs.models import Mode, Run, RunResult, Status
+from apps.runs.source import source_of
 
 Measured = tuple["scrapeqc.Profile", "scrapeqc.Verdict"]
 
@@ -35,17 +35,17 @@ def check_run(run_id: int) -> None:
 
 
 def _prepare(run: Run) -> Callable[[Path], Measured]:
-    files = list(run.files.all())
+    run.records_at = run.robot.records_at  # saved with the outcome
+    source = source_of(run)
     baseline = baseline_for(run)
-    records_at = run.robot.records_at or None
 
     def measure_and_judge(scratch: Path) -> Measured:
         profile = scrapeqc.profile(
-            lay_out(files, scratch),
+            source.lay_out(scratch),
             finished_at=run.finished_at,
             duration=run.duration,
             emits=run.emits,
-            records_at=records_at,
+            records_at=source.records_at,
         )
         return profile, scrapeqc.judge(profile, baseline.thresholds() if baseline else None)
 

@@ -31,6 +31,7 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
         "run": run,
         "robot": run.robot,
         "findings": run.findings,
+        "needs_records_at": run.status == Status.FAILED and "records_at" in run.first_finding,
         "notes": run.profile.notes if run.profile else [],
         "files": run.files.all(),
         "has_metrics": bool(checks),

@@ -58,6 +58,12 @@ class UploadForm(BackfillForm):
     )
     duration = forms.FloatField(required=False, min_value=0, help_text="Seconds that the run took.")
     emits = forms.IntegerField(required=False, min_value=0, help_text="Batches that it sent.")
+    # One line for each file. A field for each would pass Django's limit on fields.
+    tables = forms.CharField(required=False, strip=False)
+
+    def clean_tables(self) -> list[str]:
+        lines: str = self.cleaned_data["tables"]
+        return lines.split("\n") if lines else []
 
 
 @member_page(Permission.MANAGE_RUNS, FORM)
@@ -137,4 +143,5 @@ def _show_form(request: MemberRequest, page: str, form: forms.Form, robot: Robot
     if _from_script(request) and form.errors:
         problems = [str(message) for messages in form.errors.values() for message in messages]
         return JsonResponse({"error": " ".join(problems)}, status=400)
-    return render(request, page, {"form": form, "robot": robot})
+    limits = {"bytes": settings.SCRAPEQC_MAX_RUN_BYTES, "files": settings.SCRAPEQC_MAX_RUN_FILES}
+    return render(request, page, {"form": form, "robot": robot, "limits": limits})

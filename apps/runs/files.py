@@ -1,12 +1,10 @@
-"""A run's files, on their way into storage and out to the engine."""
+"""A run's files, on their way into storage."""
 
 import hashlib
 import re
-import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -16,19 +14,21 @@ from django.template.defaultfilters import filesizeformat
 
 from apps.accounts.errors import Invalid
 from apps.accounts.models import Organization
-from apps.accounts.validation import storable
-from apps.runs.models import RunFile
+from apps.accounts.validation import one_line, storable
+from apps.runs.models import MAX_TABLE_LENGTH, RunFile
 
 MAX_NAME_BYTES = 240
 
 
 @contextmanager
-def storing(organization: Organization, files: Sequence["File[Any]"]) -> Iterator[list[RunFile]]:
+def storing(
+    organization: Organization, files: Sequence["File[Any]"], tables: Sequence[str]
+) -> Iterator[list[RunFile]]:
     """Store the files and give their unsaved rows. If the block fails, the files are removed."""
     _refuse_past_limits(files)
     rows: list[RunFile] = []
     try:
-        for file in files:
+        for file, table in zip(files, _table_names(files, tables), strict=True):
             digest, size = hashlib.sha256(), 0
             for chunk in file.chunks():
                 digest.update(chunk)
@@ -39,6 +39,7 @@ def storing(organization: Organization, files: Sequence["File[Any]"]) -> Iterato
                 RunFile(
                     organization=organization,
                     name=name,
+                    table=table,
                     content=content,
                     size=size,
                     sha256=digest.hexdigest(),
@@ -55,19 +56,16 @@ def discard(stored_names: Sequence[str]) -> None:
         default_storage.delete(name)
 
 
-def lay_out(files: Sequence[RunFile], directory: Path) -> list[Path]:
-    """Local paths that bear the uploaded names, which the engine reads and quotes."""
-    paths = []
-    for number, file in enumerate(files):
-        path = directory / str(number) / file.name  # two files may share a name
-        path.parent.mkdir()
-        try:
-            path.hardlink_to(file.content.path)
-        except (NotImplementedError, OSError):  # the storage is remote, or on another disk
-            with file.content.open("rb") as stored, path.open("wb") as local:
-                shutil.copyfileobj(stored, local)
-        paths.append(path)
-    return paths
+def _table_names(files: Sequence["File[Any]"], tables: Sequence[str]) -> list[str]:
+    names = [one_line(table) for table in tables] or [""] * len(files)
+    if len(names) != len(files):
+        raise Invalid(f"The number of table names is {len(names)}, not one for each file.", "file")
+    if any(names) and not all(names):
+        unnamed = _plain_name(files[names.index("")].name or "")
+        raise Invalid(f"Name the table of every file, or of none: {unnamed} has no table.", "file")
+    if max(map(len, names)) > MAX_TABLE_LENGTH:
+        raise Invalid(f"A table's name can have at most {MAX_TABLE_LENGTH} characters.", "file")
+    return names
 
 
 def _refuse_past_limits(files: Sequence["File[Any]"]) -> None:

@@ -27,6 +27,7 @@ class Mode(models.TextChoices):
 
 
 JUDGED = (Status.OK, Status.QC_FAIL)
+MAX_TABLE_LENGTH = 100
 
 
 class Run(Job):
@@ -52,6 +53,7 @@ class Run(Job):
     rows = models.PositiveBigIntegerField(null=True, blank=True)
     first_finding = models.TextField(blank=True, help_text="For a FAILED run, the cause.")
     finding_count = models.PositiveIntegerField(default=0)
+    records_at = models.TextField(blank=True, help_text="The robot's, when the run was checked.")
 
     marked_status = models.CharField(max_length=10, choices=Status, blank=True)
     marked_by = models.TextField(blank=True)
@@ -102,6 +104,10 @@ class Run(Job):
             return [scrapeqc.Finding(message=self.first_finding, kind="failed")]
         return list(self.verdict.findings) if self.verdict else []
 
+    @property
+    def damaged_records(self) -> int:
+        return sum(damage.records for damage in self.profile.damage) if self.profile else 0
+
     def _stored(self, column: str) -> bytes | None:
         if self.status not in JUDGED:
             return None
@@ -115,6 +121,7 @@ class RunFile(TenantModel):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="files")
     name = models.CharField(max_length=255)
+    table = models.CharField(max_length=MAX_TABLE_LENGTH, blank=True)
     content = models.FileField(max_length=255)
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField("SHA-256", max_length=64)

@@ -30,6 +30,7 @@ def upload_run(
     actor: Actor,
     robot: Robot,
     files: Sequence["File[Any]"],
+    tables: Sequence[str] = (),
     mode: str = Mode.NORMAL,
     finished_at: datetime | None = None,
     duration: float | None = None,
@@ -38,6 +39,7 @@ def upload_run(
 ) -> Run:
     """Keep the files and queue the run for checking. A time with no offset is taken as UTC.
 
+    `tables` names the table of each file, in the same order: of every file, or of none.
     What `before_commit` writes is committed with the run, or not at all.
     """
     organization = robot.organization
@@ -55,12 +57,15 @@ def upload_run(
     if run.duration is not None and not 0 <= run.duration <= MAX_DURATION.total_seconds():
         raise Invalid("The duration must be in seconds, from 0 up to ten years.", "duration")
     # The files go first, so that a large upload never holds the database's write lock.
-    with storing(organization, files) as rows, actor.changing(organization, Permission.MANAGE_RUNS):
+    with (
+        storing(organization, files, tables) as rows,
+        actor.changing(organization, Permission.MANAGE_RUNS),
+    ):
         jobs.submit(run, jobs.lock_robot(robot))
         for row in rows:
             row.run = run
         RunFile.objects.bulk_create(rows)
-        hashes = [{"name": row.name, "sha256": row.sha256} for row in rows]
+        hashes = [{"name": row.name, "table": row.table, "sha256": row.sha256} for row in rows]
         audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)
         if before_commit:
             before_commit(run)

@@ -5,11 +5,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from apps.accounts.services import remove_member
-from apps.alerts.outbox import send_due
 from apps.pipeline.alerting import alert_on_run
 from apps.qc.services import request_training
 from apps.robots.services import create_robot, update_robot
-from tests.mail_server import body, smtp_server, use_smtp
+from tests.mail_server import body
 from tests.samples import products
 
 CUSTOMER, DEVELOPER = "customer@example.com", "developer@example.com"
@@ -18,20 +17,6 @@ CUSTOMER, DEVELOPER = "customer@example.com", "developer@example.com"
 @pytest.fixture(autouse=True)
 def morning(time_machine):
     time_machine.move_to(datetime(2027, 3, 1, 9, tzinfo=UTC))
-
-
-@pytest.fixture
-def new_mail(settings):
-    """Sends what is due, and gives the messages that arrived by it, in order of recipient."""
-    with smtp_server() as mailbox:
-        use_smtp(settings, mailbox.port)
-
-        def collect():
-            mailbox.messages.clear()
-            send_due()
-            return sorted(mailbox.messages, key=lambda message: message["To"])
-
-        yield collect
 
 
 @pytest.fixture

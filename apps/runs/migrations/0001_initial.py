@@ -91,6 +91,12 @@ class Migration(migrations.Migration):
                 ),
                 ("finding_count", models.PositiveIntegerField(default=0)),
                 (
+                    "records_at",
+                    models.TextField(
+                        blank=True, help_text="The robot's, when the run was checked."
+                    ),
+                ),
+                (
                     "marked_status",
                     models.CharField(
                         blank=True,
@@ -136,6 +142,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(max_length=255)),
+                ("table", models.CharField(blank=True, max_length=100)),
                 ("content", models.FileField(max_length=255, upload_to="")),
                 ("size", models.PositiveBigIntegerField()),
                 ("sha256", models.CharField(max_length=64, verbose_name="SHA-256")),

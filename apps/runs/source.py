@@ -1,0 +1,39 @@
+"""A run's data as the engine takes it: the same for its profile, rules, samples and exports."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from apps.runs.models import Run, RunFile
+
+
+@dataclass(frozen=True)
+class RunSource:
+    """It needs no database, so the engine's child process can use it."""
+
+    files: list[RunFile]
+    records_at: str | None
+
+    def lay_out(self, scratch: Path) -> list[Path] | dict[str, list[Path]]:
+        """Local paths, by table if the files name theirs. Several runs may share `scratch`."""
+        tables: dict[str, list[Path]] = {}
+        for file in self.files:
+            tables.setdefault(file.table, []).append(_local_path(file, scratch))
+        return tables.get("", tables)
+
+
+def source_of(run: Run) -> RunSource:
+    """With `records_at` as it was when the run was checked, whatever the robot has now."""
+    return RunSource(list(run.files.all()), run.records_at or None)
+
+
+def _local_path(file: RunFile, scratch: Path) -> Path:
+    """It bears the uploaded name, which the engine quotes, and which two files may share."""
+    path = Path(tempfile.mkdtemp(dir=scratch)) / file.name
+    try:
+        path.hardlink_to(file.content.path)
+    except (NotImplementedError, OSError):  # the storage is remote, or on another disk
+        with file.content.open("rb") as stored, path.open("wb") as local:
+            shutil.copyfileobj(stored, local)
+    return path
