@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scrapeqc.reading import limits
 from scrapeqc.reading.cells import NOT_FINITE, Cell, csv_cell
+from scrapeqc.reading.csv_numbers import ANY_SPELLING, MARK, choose_spellings, has_spelled_number
 from scrapeqc.reading.csv_rows import SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
@@ -21,6 +22,7 @@ _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _CELLS_AT_ONCE = 100_000
 _USUAL_LINE_BYTES = 2**21
+_MOST_PADDING = 40
 
 
 class CsvPart(Part):
@@ -29,6 +31,7 @@ class CsvPart(Part):
         # Columns with a value like 007. All the files of a table share the set.
         self._only_text = only_text
         self._numeric: set[str] = set()
+        self._has_spelled_numbers = False
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
         self._separator = ","
@@ -36,19 +39,23 @@ class CsvPart(Part):
     def read_head(self) -> None:
         lines, whole = read_head(self.name, self.path)
         self._separator = find_separator(lines)
-        if self._separator != ",":
-            self.report.note(f"cells are separated by {SEPARATORS[self._separator]}")
+        if self._separator != "," and any(self._separator in line for line in lines):
+            separator = SEPARATORS.get(self._separator, repr(self._separator))
+            self.report.note(f"cells are separated by {separator}")
         report = Report()
-        grid = Grid(self.name, split_rows(self.name, lines, self._separator, whole), report)
+        head = split_rows(self.name, lines, self._separator, report, whole=whole)
+        grid = Grid(self.name, head, report)
         rows = [] if whole else list(grid.records())
         if whole or grid.changed or report.notes or not rows or not all(grid.header):
             self.survey()
         else:
             self._learn(grid, rows)
+            if self._has_spelled_numbers:
+                self.survey()
 
     def survey(self) -> None:
         lines = read_lines(self.name, as_utf8(self.name, self.path, self.scratch, self.report))
-        rows = split_rows(self.name, lines, self._separator, whole=True)
+        rows = split_rows(self.name, lines, self._separator, self.report, whole=True)
         grid = Grid(self.name, rows, self.report)
         copy = scratch_file(self.scratch)
         with copy.open("w", encoding="utf-8", newline="") as target:
@@ -61,23 +68,46 @@ class CsvPart(Part):
                     yield row
 
             self._learn(grid, written())
+        if self._has_spelled_numbers:
+            copy = self._with_plain_numbers(copy, grid.names)
         self.path, self._separator, self.surveyed = copy, ",", True
+
+    def _with_plain_numbers(self, copy: Path, names: list[str]) -> Path:
+        with copy.open(encoding="utf-8", newline="") as source:
+            chunks = _chunks(itertools.islice(csv.reader(source), 1, None), len(names))
+            chosen = choose_spellings(names, chunks, self._separator, self.report)
+        if not chosen:
+            return copy
+        self._numeric.update(chosen)
+        spellings = [(at, chosen[name]) for at, name in enumerate(names) if name in chosen]
+        respelled = scratch_file(self.scratch)
+        with (
+            copy.open(encoding="utf-8", newline="") as source,
+            respelled.open("w", encoding="utf-8", newline="") as target,
+        ):
+            writer = csv.writer(target)
+            for row in csv.reader(source):
+                for at, spelling in spellings:
+                    row[at] = spelling.plain(row[at])
+                writer.writerow(row)
+        copy.unlink()
+        return respelled
 
     def _learn(self, grid: Grid, rows: Iterable[list[str]]) -> None:
         unnamed = {
             name for name, written in zip(grid.names, grid.header, strict=True) if not written
         }
-        rows, first = iter(rows), True
-        while chunk := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(grid.names or "."))):
+        for number, chunk in enumerate(_chunks(rows, len(grid.names))):
             for name, cells in zip(grid.names, zip(*chunk, strict=True), strict=True):
-                if _ZERO_LED_CELL.search("\0" + "\0".join(cells) + "\0"):
+                joined = "\0" + "\0".join(cells) + "\0"
+                self._has_spelled_numbers = self._has_spelled_numbers or has_spelled_number(joined)
+                if _ZERO_LED_CELL.search(joined):
                     self._only_text.add(name)
                 if name in unnamed and "".join(cells).strip(PADDING):
                     unnamed.remove(name)
                     self.report.note(f"a column has no name, and was read as {name}")
-                if first and _is_numeric(cells):
+                if number == 0 and _is_numeric(cells):
                     self._numeric.add(name)
-            first = False
         self._header = grid.header
         self._columns = {Field((name,)): f"c{at}" for at, name in enumerate(grid.names)}
         self.fields = [field for field in self._columns if field.path[0] not in unnamed]
@@ -96,11 +126,14 @@ class CsvPart(Part):
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
         names = ", ".join(map(literal, self._header))
-        longest_name = max(map(byte_size, self._header))
-        is_header = " AND ".join(f"ltrim({c}, chr(65279)) IN ({names})" for c in columns[:2])
-        unusual = f"""CASE WHEN c0 < '!' OR c0 IS NULL
-            THEN regexp_full_match(concat({", ".join(columns)}), '\\s*')
-            WHEN strlen(c0) <= {longest_name + 3} THEN {is_header} END"""
+        padding = literal(PADDING)
+        is_header = " AND ".join(f"trim({c}, {padding}) IN ({names})" for c in columns[:2])
+        has_name = f"c0 IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
+        longest_name = max(map(byte_size, self._header)) + _MOST_PADDING
+        unusual = f"""CASE WHEN prefix(c0, chr(65279)) THEN true
+            WHEN (c0 < '!' OR c0 IS NULL OR prefix(c0, chr(160)))
+                AND trim(concat({", ".join(columns)}), {padding}) = '' THEN true
+            WHEN strlen(c0) <= {longest_name} AND ({has_name}) THEN {is_header} END"""
         if not self.surveyed:
             query.surprises.append(query.define(unusual))
         return query
@@ -116,7 +149,18 @@ class CsvPart(Part):
             f"""CASE WHEN {cell.number} IS NULL OR {cell.text} >= '1' THEN false
             ELSE regexp_full_match({cell.text}, '{_ZERO_LED}') END"""
         )
+        query.surprises.append(
+            f"""CASE WHEN {cell.number} IS NOT NULL OR {cell.text} >= ':' THEN false
+            WHEN regexp_full_match({cell.text}, {literal(ANY_SPELLING)})
+                THEN regexp_matches({cell.text}, {literal(MARK)}) ELSE false END"""
+        )
         return cell
+
+
+def _chunks(rows: Iterable[list[str]], width: int) -> Iterator[list[list[str]]]:
+    rest = iter(rows)
+    while chunk := list(itertools.islice(rest, 1 + _CELLS_AT_ONCE // (width or 1))):
+        yield chunk
 
 
 def _is_numeric(cells: tuple[str, ...]) -> bool:

@@ -2,22 +2,27 @@
 
 import csv
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
+from scrapeqc.reading.report import Report
 
 # The line on which a row starts, and its cells.
 Row = tuple[int, list[str]]
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _ROWS_COMPARED = 100
+_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]*', re.IGNORECASE)
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
 
 
-def split_rows(name: str, lines: Iterable[str], separator: str, whole: bool) -> Iterator[Row]:
+def split_rows(
+    name: str, lines: Iterable[str], separator: str, report: Report, *, whole: bool
+) -> Iterator[Row]:
     """Unless the lines are the `whole` file, a quote still open at their end is no fault."""
     row_lines: list[str] = []
     ended = False
@@ -30,20 +35,31 @@ def split_rows(name: str, lines: Iterable[str], separator: str, whole: bool) -> 
         ended = True
 
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True)
-    start = 1
+    start, width = 1, 0
     try:
         for cells in reader:
             if ended and not whole:
                 return
-            if ended or (len(row_lines) > 1 and not _is_well_quoted(row_lines, separator)):
+            if ended and width and not _has_row(row_lines[1:], separator, width):
+                report.damaged("cut off inside quotes", start)
+            elif ended or (len(row_lines) > 1 and not _is_well_quoted(row_lines, separator)):
                 opened = start + (sum(cell.count("\n") for cell in cells[:-1]) if ended else 0)
                 raise InputError(f"{name}: the quote opened on line {opened} is never closed")
-            yield start, cells
+            elif start == 1 and _EXCEL_HINT.fullmatch(row_lines[0]):
+                report.note("line 1 names the separator, and was skipped")
+            else:
+                width = len(cells) or width
+                yield start, cells
             start += len(row_lines)
             row_lines.clear()
     except csv.Error:
         place = f"{name}, line {start} (is a quote left open?)"
         raise limits.record_too_large(place) from None
+
+
+def _has_row(lines: list[str], separator: str, width: int) -> bool:
+    """Whether an open quote swallowed later records, rather than the rest of its own cell."""
+    return any(line.count(separator) >= width - 1 for line in lines if line.strip())
 
 
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
@@ -58,6 +74,8 @@ def _is_well_quoted(lines: list[str], separator: str) -> bool:
 
 def find_separator(lines: list[str]) -> str:
     """The one under which most rows, the header among them, have the same number of cells."""
+    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+        return hint[1]
 
     def fit(separator: str) -> tuple[float, int]:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -67,6 +85,8 @@ def find_separator(lines: list[str]) -> str:
             return 0, 0
         split = Counter(width for width in widths if width > 1)
         width, rows = max(split.items(), key=lambda item: item[::-1], default=(1, 0))
+        if not split and any(other in "".join(lines[:1]) for other in SEPARATORS):
+            return 0, 0
         if widths and width == widths[0]:
             return (rows + 0.5) / len(widths), width
         return (rows / len(widths), width) if 2 * rows >= len(widths) > 0 and rows > 1 else (0, 0)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import statistics
 from collections.abc import Iterable, Iterator
 
 from scrapeqc.reading import limits
@@ -27,6 +28,8 @@ class Grid:
             self.changed = True
             report.note(f"line {line} is a title, and was skipped")
         self.header = _trimmed(top[at][1]) if top else []
+        if top and self.header != top[at][1]:
+            report.note("spaces around names were ignored")
         if len(self.header) > limits.FIELDS:
             raise limits.too_many_fields(name)
         self.names = self._distinct_names()
@@ -92,6 +95,21 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _header_position(rows: list[list[str]]) -> int:
+    return _below_sparse_rows(rows) or _below_short_rows(rows)
+
+
+def _below_short_rows(rows: list[list[str]]) -> int:
+    """A title with a comma in it fills more cells, but still has fewer than the table."""
+    width = statistics.mode(map(len, reversed(rows))) if rows else 0
+    at = next((at for at, row in enumerate(rows) if len(row) >= width), 0)
+    if not 0 < at < min(_MOST_TITLE_ROWS, len(rows) - 1):
+        return 0
+    header, record = _trimmed(rows[at]), _trimmed(rows[at + 1])
+    is_header = all(header) and not any(cell[0].isdigit() for cell in header)
+    return at if is_header and any(cell[:1].isdigit() for cell in record) else 0
+
+
+def _below_sparse_rows(rows: list[list[str]]) -> int:
     """Title rows fill few cells, and the header below them is all distinct words."""
     filled = [[cell for cell in _trimmed(row) if cell] for row in rows]
     width = max(map(len, filled), default=0)

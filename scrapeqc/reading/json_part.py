@@ -21,6 +21,7 @@ from scrapeqc.reading.shape import Shape, fields_of
 # Looking keys up by path takes time by the square of their number.
 _MOST_KEYS_BY_PATH = 100
 _NOTHING = Shape()
+_ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^"\[\]{}]+'
 
 
 class _Sight(IntEnum):
@@ -40,7 +41,7 @@ class JsonPart(Part):
         writer.write_lines(lines)
         self._learn(writer.shape)
         wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
-        if whole or wide or writer.changed or not self.fields:
+        if whole or wide or writer.changed or writer.shape.has_rare_keys or not self.fields:
             self.survey()
 
     def survey(self) -> None:
@@ -71,6 +72,7 @@ class JsonPart(Part):
             f" hive_partitioning = false, maximum_object_size = {limits.RECORD_BYTES})"
         )
         query.surprises.append(query.define("NOT prefix(json, '{')"))
+        query.surprises.append(query.define(f"strlen(json) >= {limits.RECORD_BYTES}"))
         return query
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
@@ -78,6 +80,12 @@ class JsonPart(Part):
         token = query.spread([tokens.at(field.path) for field in fields] or ["NULL::VARCHAR"])
         within = query.beside(token, [self._sight(field.path) for field in fields])
         elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
+        if not self.surveyed:
+            room = limits.NESTING - max((len(field.path) for field in fields), default=0)
+            too_deep = query.define(_is_deeper(token, room), token)
+            query.surprises.append(too_deep)
+            # Some of DuckDB's JSON functions recurse, and must not meet such a value.
+            token = query.define(f"CASE WHEN NOT {too_deep} THEN {token} END", too_deep)
         cell = json_cell(query, token)
 
         def holds_objects(sight: _Sight) -> str:
@@ -92,6 +100,17 @@ class JsonPart(Part):
         shape = self._shapes.get(path, _NOTHING)
         sight = _Sight.DATA if shape is None else _Sight.FIELDS if shape.keys else _Sight.NO_KEYS
         return sight.value
+
+
+def _is_deeper(token: str, levels: int) -> str:
+    """Keeps only the brackets, and takes the innermost pairs away once for each level."""
+    brackets = f"regexp_replace({token}, {literal(_ALL_BUT_BRACKETS)}, '', 'g')"
+    rest = f"replace(replace({brackets}, '{{', '['), '}}', ']')"
+    for _ in range(levels):
+        rest = f"replace({rest}, '[]', '')"
+    openings = f"strlen({token}) - strlen(replace(replace({token}, '[', ''), '{{', ''))"
+    return f"""CASE WHEN {token} IS NULL OR {token} < '[' OR strlen({token}) <= {2 * levels}
+        THEN false WHEN {openings} <= {levels} THEN false ELSE {rest} != '' END"""
 
 
 class _Tokens:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
@@ -20,14 +22,29 @@ class RecordDecoder:
 
     def __init__(self) -> None:
         self.repeated_key: str | None = None
-        self.decode_at = json.JSONDecoder(object_pairs_hook=self._object, strict=False).raw_decode
+        self._decoder = json.JSONDecoder(object_pairs_hook=self._object, strict=False)
+
+    def decode_at(self, text: str, start: int) -> tuple[Any, int]:
+        try:
+            return self._decoder.raw_decode(text, start)
+        except json.JSONDecodeError:
+            raise
+        except ValueError:
+            # Python refuses integers of thousands of digits. DuckDB takes them as infinite.
+            self._decoder = json.JSONDecoder(
+                object_pairs_hook=self._object, strict=False, parse_int=_integer
+            )
+            return self._decoder.raw_decode(text, start)
 
     def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
         if len(record) < len(pairs):
-            keys = [key for key, _ in pairs]
-            self.repeated_key = next(key for key in record if keys.count(key) > 1)
+            self.repeated_key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         return record
+
+
+def _integer(digits: str) -> float:
+    return float(digits) if len(digits) > sys.get_int_max_str_digits() else int(digits)
 
 
 class RecordWriter:
@@ -48,11 +65,11 @@ class RecordWriter:
         elif is_torn(text):
             self.damaged("not valid UTF-8", line)
         else:
-            if repeated_key is not None or _is_awkward(text):
-                record, text = self._mended(record, repeated_key)
             try:
+                if repeated_key is not None or _is_awkward(text):
+                    record, text = self._mended(record, repeated_key)
                 self.shape.add(record)
-            except TooDeepError:
+            except (TooDeepError, RecursionError):
                 raise limits.too_deep(f"{self.name}, line {line}") from None
             if len(self.shape.keys) > limits.FIELDS:
                 raise limits.too_many_fields(self.name)

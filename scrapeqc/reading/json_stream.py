@@ -62,8 +62,6 @@ class JsonStream:
                 self._at = error.pos
                 cut = unterminated or (at_end and not rest.endswith(("]", "}")))
                 raise self._error(error.msg.removesuffix(" at").lower(), cut) from None
-            except ValueError as error:
-                raise self._error("a number is too long", cut=False) from error
             if len(self._buffer) - end >= _LONGEST_STUB or not self._refill():
                 text, self._at = self._buffer[self._at : end], end
                 if len(text) * 4 >= limits.RECORD_BYTES and byte_size(text) >= limits.RECORD_BYTES:

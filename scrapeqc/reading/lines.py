@@ -22,7 +22,8 @@ def read_lines(name: str, path: Path) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: file.readline(limits.RECORD_BYTES), ""), 1):
             if len(line) * 4 >= limits.RECORD_BYTES and byte_size(line) >= limits.RECORD_BYTES:
                 raise limits.record_too_large(f"{name}, line {number}")
-            yield line
+            # Files that were joined keep their byte-order marks.
+            yield line.removeprefix("\ufeff")
 
 
 def byte_size(text: str) -> int:

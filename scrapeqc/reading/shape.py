@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from scrapeqc.reading import limits
@@ -12,7 +12,7 @@ from scrapeqc.reading.fields import Field, KeyPath
 _DATA_KEY = re.compile(
     r"[\W_]*\d[\d\W_TZ]*|(?=.*\d)[0-9a-f-]{16,}|https?://.*|\S+@\S+\.\S+", re.IGNORECASE
 )
-_CODE_KEY = re.compile(r"\d.*\d.*\d")
+_CODE_KEY = re.compile(r"\d\D*\d\D*\d")
 _CONTAINERS = frozenset({dict, list})
 
 
@@ -56,23 +56,34 @@ class Shape:
                         _check_depth(element, depth + 1)
 
     @property
+    def keys_look_like_data(self) -> bool:
+        return bool(self.keys) and self._most_keys(_DATA_KEY.fullmatch)
+
+    @property
     def keys_are_data(self) -> bool:
         """Ids and dates give themselves away by their look; other data, by seldom recurring."""
-        if self._overflowed:
+        if self._overflowed or self.keys_look_like_data:
             return True
         distinct = len(self.keys)
         if not distinct:
             return False
         presence = self.keys.total() / (distinct * self.objects)
-
-        def most_keys(test: Any) -> bool:
-            return sum(1 for key in self.keys if test(key)) >= 0.8 * distinct
-
         return (
-            most_keys(_DATA_KEY.fullmatch)
-            or (distinct >= 3 and presence <= 0.5 and most_keys(_CODE_KEY.search))
+            (distinct >= 3 and presence <= 0.5 and self._most_keys(_CODE_KEY.search))
             or (distinct >= 50 and presence * self.objects < 2 and self.objects >= 10)
             or (distinct >= 200 and presence < 0.02)
+        )
+
+    def _most_keys(self, test: Callable[[str], object]) -> bool:
+        return sum(1 for key in self.keys if test(key)) >= 0.8 * len(self.keys)
+
+    @property
+    def has_rare_keys(self) -> bool:
+        """Whether any keys count as data only for being rare, which more records may disprove."""
+        inner = (*self.within.values(), *self.elements.values())
+        return any(
+            not shape.keys_look_like_data and (shape.keys_are_data or shape.has_rare_keys)
+            for shape in inner
         )
 
     def objects_by_path(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape | None"]]:

@@ -1,5 +1,6 @@
 """Tells CSV, JSON Lines and JSON documents apart by their content."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -15,7 +16,8 @@ from scrapeqc.reading.report import Report
 from scrapeqc.wording import printable
 
 _LINES_SUFFIXES = {".jsonl", ".ndjson", ".jl", ".jsonlines"}
-_CSV_SUFFIXES = {".csv", ".tsv"}
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
+_LINES_COMPARED = 20
 _MARKUP = re.compile(r"<(!doctype|html|head|body|\?xml|!--|h1|title|meta)\b", re.IGNORECASE)
 _JSON_START = re.compile(r'\{\s*("|\}|$)|\[\s*([\[\]{"]|null|-?\d+\s*[,\]]|$)')
 _TITLE = re.compile(r"<title[^>]*>([^<]+)", re.IGNORECASE)
@@ -36,7 +38,7 @@ def open_text_part(
         about = f' titled "{printable(title[1].strip(), 80)}"' if title else ""
         raise InputError(f"{name} is an HTML or XML page{about}, not records")
     named_json = bool(suffixes & {".json", *_LINES_SUFFIXES})
-    if not named_json and not _JSON_START.match(head):
+    if not named_json and not _JSON_START.match(head) and not _has_object_lines(head):
         csv_part = CsvPart(name, path, scratch, only_text)
         csv_part.report = report
         csv_part.read_head()
@@ -53,12 +55,23 @@ def open_text_part(
 
 def _is_lines(head: str, named_lines: bool) -> bool:
     """Whether each line is a record, rather than a piece of a larger document."""
-    first, *rest = [line.rstrip() for line in head.split("\n", 20)[:20] if line.strip()]
-    if first.startswith("[") and not any(map(_is_object, rest[:-1] or rest[:0])):
+    if _has_object_lines(head):
+        return True
+    first, *rest = _first_lines(head) or [""]
+    if first.startswith("["):
         return False
     if named_lines:
-        return first != "{"
-    return bool(rest) and (_is_object(first) or sum(map(_is_object, rest)) > 1)
+        return first != "{" or any(map(_is_object, rest))
+    return bool(rest) and _is_object(first)
+
+
+def _has_object_lines(head: str) -> bool:
+    """No document has two whole objects in a row without a comma, whatever its first line is."""
+    return any(map(all, itertools.pairwise(map(_is_object, _first_lines(head)))))
+
+
+def _first_lines(head: str) -> list[str]:
+    return [line[0].rstrip() for line in itertools.islice(_LINE.finditer(head), _LINES_COMPARED)]
 
 
 def _is_object(line: str) -> bool:

@@ -1,0 +1,118 @@
+"""Numbers as spreadsheets spell them: with decimal commas and thousands separators.
+
+A spelling is chosen for a whole column, because `1.234` alone could be either.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from scrapeqc.reading.grid import NUMBER, PADDING
+from scrapeqc.reading.report import Report
+from scrapeqc.wording import listed, printable
+
+# Between thousands under either decimal mark: no-break spaces and apostrophes.
+_GAPS = "\xa0\u202f'\u2019"
+
+
+class Spelling:
+    def __init__(self, description: str, decimal: str, thousands: str) -> None:
+        self.description = description
+        whole = f"(?:[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+|0|[1-9][0-9]*)"
+        self.pattern = f"[+-]?{whole}(?:[{decimal}][0-9]+(?:[eE][+-]?[0-9]+)?)?"
+        self.fits = re.compile(self.pattern).fullmatch
+        self._to_plain = str.maketrans(decimal, ".", thousands)
+
+    def plain(self, cell: str) -> str:
+        text = cell.strip(PADDING)
+        return text.translate(self._to_plain) if self.fits(text) else cell
+
+
+_POINT = Spelling("thousands separators (1,234.5)", ".", f", {_GAPS}")
+_COMMA = Spelling("decimal commas (1.234,5)", ",", f". {_GAPS}")
+# Plain numbers match too. It is valid in Python and in DuckDB.
+ANY_SPELLING = f"{_POINT.pattern}|{_COMMA.pattern}"
+# Spaces alone make no number, or telephone numbers would be numbers.
+MARK = f"[,{_GAPS}]|[.].*[.]"
+_SPELLED = re.compile(f"(?=.*(?:{MARK}))(?:{ANY_SPELLING})")
+_SPELLED_CELL = re.compile(
+    f"\0[{PADDING}]*(?=[-+0-9 ]+(?:[,{_GAPS}]|[.][0-9]+[.,]))(?:{ANY_SPELLING})[{PADDING}]*\0"
+)
+_DIGITS_AND_MARKS = re.compile(f"[0-9][0-9., {_GAPS}]*")
+
+
+def has_spelled_number(joined_cells: str) -> bool:
+    """Each cell stands between two NULs."""
+    return _SPELLED_CELL.search(joined_cells) is not None
+
+
+@dataclass
+class _Evidence:
+    """Counts of one column's cells."""
+
+    only_point: int = 0
+    only_comma: int = 0
+    # Like 1.234 or 1,234, by their mark.
+    either_point: int = 0
+    either_comma: int = 0
+    integers: int = 0
+    # Like 1,2,3 or 10.0.0.1.
+    neither: int = 0
+    words: int = 0
+    # Cells that are numbers only once they are respelled.
+    spelled: int = 0
+
+    def add(self, text: str, times: int) -> None:
+        point, comma = _POINT.fits(text) or NUMBER.fullmatch(text), _COMMA.fits(text)
+        if point and comma:
+            self.either_point += times * ("." in text)
+            self.either_comma += times * ("," in text)
+            self.integers += times * ("." not in text and "," not in text)
+        elif point:
+            self.only_point += times
+        elif comma:
+            self.only_comma += times
+        elif _DIGITS_AND_MARKS.fullmatch(text):
+            self.neither += times
+        elif text:
+            self.words += times
+        if _SPELLED.fullmatch(text):
+            self.spelled += times
+
+    @property
+    def is_numeric(self) -> bool:
+        marked = self.only_point + self.only_comma + self.either_point + self.either_comma
+        return marked + self.integers > self.words and 20 * self.neither <= marked
+
+
+def choose_spellings(
+    names: Sequence[str], chunks: Iterable[list[list[str]]], separator: str, report: Report
+) -> dict[str, Spelling]:
+    """The columns to respell. One that could be either follows the rest of the file."""
+    evidence = {name: _Evidence() for name in names}
+    for chunk in chunks:
+        for name, cells in zip(names, zip(*chunk, strict=True), strict=True):
+            for cell, times in Counter(cells).items():
+                evidence[name].add(cell.strip(PADDING), times)
+    numeric = {name: seen for name, seen in evidence.items() if seen.is_numeric}
+    lean = sum(_sign(seen.only_comma - seen.only_point) for seen in numeric.values())
+    chosen = {}
+    for name, seen in numeric.items():
+        own_lean = seen.only_comma - seen.only_point
+        # Where commas separate cells, a decimal comma is the scraper's fault, not the format.
+        if separator != "," and (own_lean or lean or (separator == ";") * seen.either_comma) > 0:
+            if seen.spelled or (seen.either_point and not seen.only_point):
+                chosen[name] = _COMMA
+        elif seen.only_comma:
+            report.note(f"{printable(name)} has values like 12,5, which were read as text")
+        elif seen.spelled:
+            chosen[name] = _POINT
+    for spelling in (_COMMA, _POINT):
+        if columns := [printable(name) for name in chosen if chosen[name] is spelling]:
+            report.note(f"{listed(columns, 10)}: numbers were read with {spelling.description}")
+    return chosen
+
+
+def _sign(number: int) -> int:
+    return (number > 0) - (number < 0)
