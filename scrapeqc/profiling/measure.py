@@ -2,6 +2,7 @@
 
 import math
 from datetime import UTC, datetime
+from functools import partial
 
 from scrapeqc.errors import InputError
 from scrapeqc.profiling.model import Damage, Profile
@@ -34,7 +35,7 @@ def profile(
         result.emits = None if emits is None else int(emits)
         value_bytes = 0
         for table in run.tables:
-            tally = scan(table, TableTally)
+            tally = scan(table, partial(TableTally, table, run.scratch))
             name = None if table.name is None else quoted_key(table.name)  # type: ignore[assignment]
             result.rows += tally.rows
             value_bytes += tally.value_bytes

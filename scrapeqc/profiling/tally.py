@@ -1,50 +1,22 @@
-"""Running totals of a table's values, in memory that grows only with its distinct values."""
+"""Running totals of a table's values, in bounded memory."""
 
 import math
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.profiling.distinct import KEYS_IN_MEMORY, DistinctKeys
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.reading.cells import Kind
-from scrapeqc.reading.fields import Field
+from scrapeqc.reading.part import scratch_file
 from scrapeqc.reading.scan import Batch, Column
+from scrapeqc.reading.sources import Table
 
 # Sums are kept scaled by a power of two, which is exact, so that they cannot overflow.
 _SCALE = 2.0**-40
 _LARGEST_SQUARED = 1e140
-
-
-class DistinctKeys:
-    def __init__(self) -> None:
-        self._chunks: list[NDArray[np.uint64]] = []
-        self._merged = self._pending = 0
-
-    def add(self, keys: NDArray[np.uint64]) -> None:
-        """Takes the array over."""
-        self._chunks.append(_distinct(keys))
-        self._pending += len(self._chunks[-1])
-        # Merging only when the size has tripled keeps the total work near that of one sort.
-        if self._pending > max(2**20, 2 * self._merged):
-            self._merge()
-
-    def __len__(self) -> int:
-        self._merge()
-        return self._merged
-
-    def _merge(self) -> None:
-        if len(self._chunks) > 1:
-            keys, self._chunks = np.concatenate(self._chunks), []
-            self._chunks = [_distinct(keys)]
-        self._merged, self._pending = sum(map(len, self._chunks)), 0
-
-
-def _distinct(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    keys.sort()
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    return keys if first.all() else keys[first]
 
 
 class Moments:
@@ -73,10 +45,10 @@ class Moments:
 
 
 class FieldTally:
-    def __init__(self) -> None:
+    def __init__(self, keys: DistinctKeys) -> None:
         self._filled = 0
         self._last_filled_row = -1
-        self._keys = DistinctKeys()
+        self._keys = keys
         self._sizes: dict[Kind, Moments] = defaultdict(Moments)
 
     def add(self, rows: NDArray[np.int64], column: Column, in_list: bool) -> None:
@@ -100,17 +72,18 @@ class FieldTally:
     def profile(self, table: str | None) -> FieldProfile:
         by_kind = {kind.name.lower(): self._sizes[kind] for kind in sorted(self._sizes)}
         types = {name: moments.count for name, moments in by_kind.items()}
-        field = FieldProfile(self._filled, len(self._keys), types, table=table)
+        field = FieldProfile(self._filled, self._keys.count(), types, table=table)
         if field.type:
             field.average, field.spread = by_kind[field.type].mean, by_kind[field.type].spread
         return field
 
 
 class TableTally:
-    def __init__(self) -> None:
+    def __init__(self, table: Table, scratch: Path) -> None:
         self.rows = 0
         self.value_bytes = 0
-        self.fields: dict[Field, FieldTally] = defaultdict(FieldTally)
+        overflow, most_held = scratch_file(scratch), KEYS_IN_MEMORY // (len(table.fields) or 1)
+        self.fields = {f: FieldTally(DistinctKeys(overflow, most_held)) for f in table.fields}
 
     def add(self, batch: Batch) -> None:
         self.rows = max(self.rows, int(batch.rows[-1]) + 1)
