@@ -14,30 +14,32 @@ from scrapeqc.wording import listed, printable
 
 # Between thousands under either decimal mark: no-break spaces and apostrophes.
 _GAPS = "\xa0\u202f'\u2019"
+MINUS = "\u2212"
 
 
 class Spelling:
     def __init__(self, description: str, decimal: str, thousands: str) -> None:
         self.description = description
         whole = f"(?:[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+|0|[1-9][0-9]*)"
-        self.pattern = f"[+-]?{whole}(?:[{decimal}][0-9]+(?:[eE][+-]?[0-9]+)?)?"
+        self.pattern = f"[-+{MINUS}]?{whole}(?:[{decimal}][0-9]+(?:[eE][+-]?[0-9]+)?)?"
         self.fits = re.compile(self.pattern).fullmatch
-        self._to_plain = str.maketrans(decimal, ".", thousands)
+        self._to_plain = str.maketrans(decimal + MINUS, ".-", thousands)
 
     def plain(self, cell: str) -> str:
         text = cell.strip(PADDING)
         return text.translate(self._to_plain) if self.fits(text) else cell
 
 
-_POINT = Spelling("thousands separators (1,234.5)", ".", f", {_GAPS}")
+_POINT = Spelling("decimal points and thousands separators (1,234.5)", ".", f", {_GAPS}")
 _COMMA = Spelling("decimal commas (1.234,5)", ",", f". {_GAPS}")
 # Plain numbers match too. It is valid in Python and in DuckDB.
 ANY_SPELLING = f"{_POINT.pattern}|{_COMMA.pattern}"
 # Spaces alone make no number, or telephone numbers would be numbers.
-MARK = f"[,{_GAPS}]|[.].*[.]"
+MARK = f"[,{_GAPS}{MINUS}]|[.].*[.]"
 _SPELLED = re.compile(f"(?=.*(?:{MARK}))(?:{ANY_SPELLING})")
 _SPELLED_CELL = re.compile(
-    f"\0[{PADDING}]*(?=[-+0-9 ]+(?:[,{_GAPS}]|[.][0-9]+[.,]))(?:{ANY_SPELLING})[{PADDING}]*\0"
+    f"\0[{PADDING}]*(?={MINUS}|[-+0-9 ]+(?:[,{_GAPS}]|[.][0-9]+[.,]))"
+    f"(?:{ANY_SPELLING})[{PADDING}]*\0"
 )
 _DIGITS_AND_MARKS = re.compile(f"[0-9][0-9., {_GAPS}]*")
 

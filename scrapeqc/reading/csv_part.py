@@ -8,7 +8,13 @@ from pathlib import Path
 
 from scrapeqc.reading import limits
 from scrapeqc.reading.cells import NOT_FINITE, Cell, csv_cell
-from scrapeqc.reading.csv_numbers import ANY_SPELLING, MARK, choose_spellings, has_spelled_number
+from scrapeqc.reading.csv_numbers import (
+    ANY_SPELLING,
+    MARK,
+    MINUS,
+    choose_spellings,
+    has_spelled_number,
+)
 from scrapeqc.reading.csv_rows import SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
@@ -46,7 +52,8 @@ class CsvPart(Part):
         head = split_rows(self.name, lines, self._separator, report, whole=whole)
         grid = Grid(self.name, head, report)
         rows = [] if whole else list(grid.records())
-        if whole or grid.changed or report.notes or not rows or not all(grid.header):
+        is_plain = rows and all(grid.header) and not grid.changed and not report.notes
+        if not is_plain or not _ends_in_a_short_row(self.path):
             self.survey()
         else:
             self._learn(grid, rows)
@@ -150,11 +157,21 @@ class CsvPart(Part):
             ELSE regexp_full_match({cell.text}, '{_ZERO_LED}') END"""
         )
         query.surprises.append(
-            f"""CASE WHEN {cell.number} IS NOT NULL OR {cell.text} >= ':' THEN false
+            f"""CASE WHEN {cell.number} IS NOT NULL THEN false
+            WHEN {cell.text} >= ':' AND NOT prefix({cell.text}, '{MINUS}') THEN false
             WHEN regexp_full_match({cell.text}, {literal(ANY_SPELLING)})
                 THEN regexp_matches({cell.text}, {literal(MARK)}) ELSE false END"""
         )
         return cell
+
+
+def _ends_in_a_short_row(path: Path) -> bool:
+    """DuckDB drops a last row that outgrows its buffer, and says nothing."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _USUAL_LINE_BYTES))
+        tail = file.read().rstrip(b"\r\n")
+    line_end = max(tail.rfind(b"\n"), tail.rfind(b"\r"))
+    return line_end >= 0 and tail.count(b'"', line_end) % 2 == 0
 
 
 def _chunks(rows: Iterable[list[str]], width: int) -> Iterator[list[list[str]]]:

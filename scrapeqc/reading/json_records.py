@@ -105,6 +105,20 @@ class RecordWriter:
                 self.write(record, source, number, repeated_key)
 
 
+def blank_torn_lines(lines: Iterable[str], report: Report) -> Iterator[str]:
+    """The lines, with an empty one for each that is not JSON, so that the rest keep their place."""
+    decoder = RecordDecoder()
+    for number, line in enumerate(lines, 1):
+        try:
+            list(_values_in(line, decoder))
+        except ValueError:
+            report.damaged("not valid JSON", number)
+            line = ""
+        except RecursionError:
+            pass  # Whoever reads the line names the limit.
+        yield line.rstrip() + "\n"
+
+
 def _values_in(line: str, decoder: RecordDecoder) -> Iterator[tuple[Any, str, str | None]]:
     """Usually one, but two writers that append to one file can lose the line break between."""
     end = 0

@@ -10,8 +10,9 @@ from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.encoding import as_utf8, is_utf8
 from scrapeqc.reading.json_document import RecordsPath, write_document
 from scrapeqc.reading.json_part import JsonPart
-from scrapeqc.reading.lines import HEAD_BYTES, open_text
-from scrapeqc.reading.part import Part
+from scrapeqc.reading.json_records import blank_torn_lines
+from scrapeqc.reading.lines import HEAD_BYTES, open_text, read_lines
+from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.report import Report
 from scrapeqc.wording import printable
 
@@ -49,8 +50,17 @@ def open_text_part(
         part.read_head()
     else:
         source = as_utf8(name, path, scratch, report)
+        if _has_object_lines(head):
+            source = _without_torn_lines(name, source, scratch, report)
         part.rewrite(lambda writer: write_document(source, writer, records_at))
     return part
+
+
+def _without_torn_lines(name: str, path: Path, scratch: Path, report: Report) -> Path:
+    copy = scratch_file(scratch)
+    with copy.open("w", encoding="utf-8", errors="surrogateescape") as target:
+        target.writelines(blank_torn_lines(read_lines(name, path), report))
+    return copy
 
 
 def _is_lines(head: str, named_lines: bool) -> bool:

@@ -70,6 +70,7 @@ SAVED = {
     "tabs": GERMAN.replace(";", "\t"),
     "thousands": CLEAN.replace("1234.5,1200", '"1,234.5","1,200"'),
     "names the separator": "sep=;\n" + GERMAN,
+    "decimal points": CLEAN.replace("-", "\u2212"),
     "title": "Prices\n\n" + CLEAN,
     "is a title": "Prices, March\n" + CLEAN,
     "empty row": CLEAN + ",,\n",
@@ -158,3 +159,14 @@ def test_an_object_whose_keys_are_data_stays_one_field(measure, key):
 def test_a_sparse_object_keeps_its_fields(measure):
     names = [first + second for first in "abcdefgh" for second in "abcdefgh"]
     assert len(measure(values(*({name: 1} for name in names * 3))).fields) == 1 + len(names)
+
+
+def test_a_torn_line_among_wrapped_records_is_damage(measure):
+    profile = measure('{"data":{"a":1}}\n' * 2 + '{"data":{"a\n{"data":{"a":4}}', records_at="data")
+    assert profile.metrics["a_avg"] == 2
+    assert profile.damage[0].message.endswith("(line 3)")
+
+
+@pytest.mark.parametrize("cell", ["x" * 99, "x" * 98 + "\n"], ids=["one line", "many lines"])
+def test_a_huge_last_row_is_not_lost(measure, cell):
+    assert measure(f'{GOOD_CSV}2,"{cell * 50_000}"\n', "run.csv").rows == 4
