@@ -7,12 +7,17 @@ from pathlib import Path
 import msgspec
 
 import scrapeqc
-from scrapeqc.commands.options import add_json, add_records_at
+from scrapeqc.commands.options import add_json, add_records_at, tables_of
 from scrapeqc.wording import counted, format_number, printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="the files of one run")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="the files or folders of one run; NAME=FILE names a table",
+    )
     parser.add_argument("--thresholds", type=Path, help="a file that `scrapeqc train` wrote")
     add_records_at(parser)
     add_json(parser)
@@ -20,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     thresholds = _read_thresholds(options.thresholds) if options.thresholds else None
-    profile = scrapeqc.profile(options.files, records_at=options.records_at)
+    profile = scrapeqc.profile(tables_of(options.files), records_at=options.records_at)
     verdict = scrapeqc.judge(profile, thresholds)
     if options.json:
         result = {

@@ -1,5 +1,6 @@
 """Options that several subcommands take."""
 
+import os
 from argparse import ArgumentParser
 
 
@@ -11,3 +12,15 @@ def add_records_at(parser: ArgumentParser) -> None:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def tables_of(arguments: list[str]) -> dict[str | None, list[str]]:
+    """`NAME=FILE` puts a file in a named table, unless a file has that very name."""
+    tables: dict[str | None, list[str]] = {}
+    for argument in arguments:
+        name, _, file = argument.partition("=")
+        if name and file and os.sep not in name and not os.path.lexists(argument):
+            tables.setdefault(name, []).append(file)
+        else:
+            tables.setdefault(None, []).append(argument)
+    return tables

@@ -1,22 +1,30 @@
 """Opens whatever a caller names as the data of a run."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading.fields import Field
-from scrapeqc.reading.formats import open_part
+from scrapeqc.reading.formats import Opener
+from scrapeqc.reading.gathering import open_files
 from scrapeqc.reading.json_document import parse_records_at
+from scrapeqc.reading.limits import Budget
 from scrapeqc.reading.part import Part
-from scrapeqc.wording import printable
+from scrapeqc.reading.unpacking import Unpacker
+from scrapeqc.wording import counted, listed, printable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 PathLike = str | os.PathLike[str]
-Files = PathLike | Sequence[PathLike]
-Source = Files | Mapping[str, Files]
+Files: TypeAlias = "PathLike | Sequence[PathLike] | DataFrame"
+Source: TypeAlias = "Files | Mapping[str, Files] | Mapping[str | None, Files]"
 
 
 @dataclass
@@ -44,15 +52,41 @@ def open_run(source: Source, records_at: str | None = None) -> Iterator[RunData]
     named: dict[str | None, Files] = {**source} if isinstance(source, Mapping) else {None: source}  # type: ignore[dict-item]
     records_path = parse_records_at(records_at) if records_at else None
     with tempfile.TemporaryDirectory(prefix="scrapeqc-") as folder:
-        scratch, tables = Path(folder), []
+        scratch, budget = Path(folder), Budget()
+        tables: dict[str | None, list[Part]] = {}
         for table, files in named.items():
-            only_text: set[str] = set()
-            parts = []
-            for path in map(Path, [files] if isinstance(files, str | os.PathLike) else files):
-                try:
-                    name = printable(path.name)
-                    parts.append(open_part(name, path, scratch, records_path, only_text))
-                except OSError as error:
-                    raise InputError(f"cannot read {path}: {error.strerror}") from error
-            tables.append(Table(table, parts))
-        yield RunData(tables, scratch)
+            parts = _open_table(files, Opener(scratch, records_path, budget))
+            if not parts:
+                tables.setdefault(table, [])
+            for sheet, part in parts:
+                name = f"{table}_{sheet}" if table and sheet else sheet or table
+                tables.setdefault(name, []).append(part)
+        yield RunData([Table(name, parts) for name, parts in tables.items()], scratch)
+
+
+def _open_table(source: Files, opener: Opener) -> list[tuple[str | None, Part]]:
+    if _is_frame(source):
+        from scrapeqc.reading.frames import open_frame
+
+        return [(None, open_frame(source, opener.scratch))]
+    unpacker = Unpacker(opener.scratch, opener.budget)
+    paths: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not all(isinstance(path, str | os.PathLike) and path for path in paths):
+        raise InputError("a source is a path, a list of paths, a DataFrame or a mapping of those")
+    try:
+        files = [file for path in paths for file in unpacker.files(Path(path))]
+        parts = list(open_files(files, opener))
+    except OSError as error:
+        path = printable(str(error.filename or paths[0]), 1000)
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if paths and not parts:
+        raise InputError(f"{printable(Path(paths[0]).name)} holds no file of records")
+    if skipped := unpacker.skipped:
+        note = f"skipped {counted(len(skipped), 'item')} with no records: {listed(skipped)}"
+        parts[0][1].report.note(note)
+    return parts
+
+
+def _is_frame(source: object) -> "TypeGuard[DataFrame]":
+    """Whoever holds a DataFrame has imported pandas already."""
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
