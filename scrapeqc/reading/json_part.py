@@ -76,7 +76,7 @@ class JsonPart(Part):
         return query
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
-        tokens = _Tokens(query, self._shapes)
+        tokens = _Tokens(query, self._shapes, fields)
         token = query.spread([tokens.at(field.path) for field in fields] or ["NULL::VARCHAR"])
         within = query.beside(token, [self._sight(field.path) for field in fields])
         elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
@@ -116,8 +116,11 @@ def _is_deeper(token: str, levels: int) -> str:
 class _Tokens:
     """The values at each path as compact JSON. Each object is taken apart once."""
 
-    def __init__(self, query: Query, shapes: dict[KeyPath, Shape | None]) -> None:
+    def __init__(
+        self, query: Query, shapes: dict[KeyPath, Shape | None], fields: list[Field]
+    ) -> None:
         self._query = query
+        self._wanted = {f.path[: end + 1] for f in fields for end in range(len(f.path))}
         self._shapes = shapes
         self._tokens: dict[KeyPath, str] = {(): "json"}
 
@@ -146,6 +149,7 @@ class _Tokens:
             token = define(f"CASE WHEN prefix({token}, '{{') THEN {token} END", token)
         keys, members = list(shape.keys), []
         if len(keys) > _MOST_KEYS_BY_PATH:
+            keys = [key for key in keys if (*path, key) in self._wanted]
             # A struct's names must differ in more than case, and cannot be empty.
             plain = dict.fromkeys({k.lower(): k for k in keys if k and k.isprintable()}.values())
             keys = [key for key in keys if key not in plain]

@@ -17,6 +17,8 @@ from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import any_of
 from scrapeqc.reading.sources import Table
 
+# The time and memory that DuckDB needs to plan a query grow faster than its fields.
+_FIELDS_PER_PASS = 500
 # Enough for numpy's work on each field to outweigh the cost of calling it.
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
 
@@ -70,7 +72,11 @@ def _passes(fields: Sequence[Field]) -> list[list[Field]]:
     by_list: dict[KeyPath, list[Field]] = defaultdict(list, {(): []})
     for field in fields:
         by_list[field.list_path].append(field)
-    return list(by_list.values())
+    return [
+        group[start : start + _FIELDS_PER_PASS]
+        for group in by_list.values()
+        for start in range(0, len(group) or 1, _FIELDS_PER_PASS)
+    ]
 
 
 def _batches(
