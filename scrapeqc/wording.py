@@ -34,12 +34,14 @@ def counted(number: float, noun: str) -> str:
     return f"{format_number(number)} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(words: Sequence[str], most: int = 3, total: int | None = None) -> str:
+def listed(
+    words: Sequence[str], most: int = 3, total: int | None = None, joiner: str = "and"
+) -> str:
     """`a, b and c`, or `a, b, c and 4 more`. `total` counts words that were not kept."""
     shown = list(words[:most])
     if more := (total or len(words)) - len(shown):
         shown.append(f"{more:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {joiner} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def printable(text: str, most: int = 200) -> str:

@@ -17,7 +17,7 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _START_BYTES = 1024
 
 # A character that cannot be decoded stays torn in the copy, so that its record counts as damaged.
-codecs.register_error("scrapeqc.torn", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("scrapeqc.torn", lambda error: ("\udcff", error.end))
 
 
 def is_utf8(head: bytes) -> bool:

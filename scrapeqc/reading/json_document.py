@@ -126,7 +126,8 @@ def _suggestion(name: str, path: Path) -> str:
     with open_text(path) as file:
         arrays = dict(_arrays_in(JsonStream(name, file), ()))
     places = [_written(at) for at, has_records in arrays.items() if at and has_records]
-    return f"; set records_at to one of: {listed(places, _MOST_SUGGESTED)}" if places else ""
+    choices = listed(places, _MOST_SUGGESTED, joiner="or")
+    return f"; set records_at to one of: {choices}" if places else ""
 
 
 def _written(path: RecordsPath) -> str:

@@ -57,7 +57,7 @@ class Budget:
         self.add_converted(name, size)
 
     def add_converted(self, name: str, size: int) -> None:
-        """No ratio applies, since a column of one value takes next to no room in Parquet."""
+        """No ratio applies, since a copy repeats names and marks that the file holds once."""
         self._converted += size
         if self._converted > UNPACKED_BYTES:
             raise InputError(

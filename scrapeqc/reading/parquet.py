@@ -18,6 +18,7 @@ from scrapeqc.reading.unpacking import File
 from scrapeqc.wording import printable
 
 _ROWS_AT_ONCE = 2048
+_COLUMNS_AT_ONCE = 500
 
 
 @dataclass
@@ -42,8 +43,10 @@ def open_parquet(file: File, scratch: Path, budget: limits.Budget) -> Part:
             source = f"read_parquet({path}, hive_partitioning = false)"
             types = connection.sql(f"FROM {source}").types
             columns = [f"c{at}" for at in range(len(types))]
-            record = _object(columns, types, root, 0)
-            connection.execute(f"SELECT {record} FROM {source} AS t({', '.join(columns)})")
+            table = f"{source} AS t({', '.join(columns)})"
+            texts = [c for c, kind in zip(columns, types, strict=True) if kind.id == "varchar"]
+            _check_size(file, connection, table, texts)
+            connection.execute(f"SELECT {_object(columns, types, root, 0)} FROM {table}")
             while rows := connection.fetchmany(_ROWS_AT_ONCE):
                 lines = "".join([f"{text}\n" for (text,) in rows]).encode()
                 budget.add_converted(file.name, target.write(lines))
@@ -55,6 +58,21 @@ def open_parquet(file: File, scratch: Path, budget: limits.Budget) -> Part:
     part = ExportPart(file.name, copy, scratch)
     part.read_head()
     return part
+
+
+def _check_size(
+    file: File, connection: duckdb.DuckDBPyConnection, table: str, texts: list[str]
+) -> None:
+    """A value counts as at least a byte, and text as often as it is repeated."""
+    [(declared,)] = connection.sql(
+        "SELECT sum(greatest(num_values, row_group_num_rows, total_uncompressed_size))"
+        f" FROM parquet_metadata({file_literal(file.path)})"
+    ).fetchall()
+    limits.check_ratio(file.name, file.size, declared or 0)
+    for at in range(0, len(texts), _COLUMNS_AT_ONCE):
+        sums = ", ".join(f"sum(strlen({text}))" for text in texts[at : at + _COLUMNS_AT_ONCE])
+        [sizes] = connection.sql(f"SELECT {sums} FROM {table}").fetchall()
+        limits.check_ratio(file.name, file.size, sum(filter(None, sizes)))
 
 
 def _tree(file: str, rows: Iterator[tuple[Any, ...]], depth: int) -> _Node:

@@ -17,6 +17,7 @@ from typing import IO, Any
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.signatures import SIGNATURE_BYTES, kind_of, refusal
+from scrapeqc.reading.zip_sizes import check_sizes
 from scrapeqc.wording import printable
 
 _BLOCK = 2**20
@@ -115,7 +116,9 @@ class Unpacker:
             self._budget.add_unpacked(name, sum(entry.file_size for entry in entries))
             if any(entry.flag_bits & 1 for entry in entries):
                 raise InputError(f"{name} is encrypted; pack it again without a password")
-            if "xl/workbook.xml" in names:
+            is_workbook = "xl/workbook.xml" in names
+            check_sizes(name, archive, read_whole=is_workbook)
+            if is_workbook:
                 return None
             if "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= names:
                 raise refusal(name, "an office document other than xlsx")

@@ -14,10 +14,15 @@ from scrapeqc.reading import limits
 from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.unpacking import File
-from scrapeqc.wording import printable
+from scrapeqc.wording import listed, printable
 
 _ZERO_PADDED = re.compile("00+")
 _MOST_ROWS = 2**20
+# A formula whose saved result is empty text has the type "str".
+_UNSAVED = re.compile(
+    rb'<c\b(?![^<>]*t="str")[^<>]*><f\b[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+_BLOCK, _OVERLAP = 2**20, 2**16
 
 
 def open_sheets(
@@ -29,6 +34,7 @@ def open_sheets(
         try:
             book = openpyxl.load_workbook(source, read_only=True, data_only=True, keep_links=False)
             copies = {s.title: _as_csv(file.name, s, scratch, budget) for s in book.worksheets}
+            unsaved = [printable(s.title) for s in book.worksheets if _has_unsaved_formula(s)]
         except InputError:
             raise
         except Exception as error:  # openpyxl has no error class of its own for a broken file.
@@ -47,7 +53,23 @@ def open_sheets(
             name = printable(title)
             sheets.append((name, part := CsvPart(f"{file.name}/{name}", copy, scratch, set())))
         part.read_head()
+    if unsaved:
+        sheets[0][1].report.note(
+            f"formulas with no saved result, in {listed(unsaved)}, were read as empty; "
+            "open the workbook in a spreadsheet program and save it"
+        )
     return sheets
+
+
+def _has_unsaved_formula(sheet: Any) -> bool:
+    """openpyxl gives a cell's formula or its result, never both."""
+    text = b""
+    with sheet._get_source() as source:
+        while block := source.read(_BLOCK):
+            text = text[-_OVERLAP:] + block
+            if b"</f>" in text and _UNSAVED.search(text):
+                return True
+    return False
 
 
 def _as_csv(name: str, sheet: Any, scratch: Path, budget: limits.Budget) -> Path | None:
