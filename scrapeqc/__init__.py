@@ -7,9 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scrapeqc.drill.running import Attempt, Drill, fire_drill
     from scrapeqc.errors import InputError
     from scrapeqc.profiling.measure import profile
     from scrapeqc.profiling.model import Profile
+    from scrapeqc.verdicts.backtest import Replay, backtest
     from scrapeqc.verdicts.judging import judge
     from scrapeqc.verdicts.results import Check, Finding, Verdict
     from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Bound, Edit, Thresholds
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
     from scrapeqc.wording import format_number
 
 _MODULES = {
+    "drill.running": ["Attempt", "Drill", "fire_drill"],
     "errors": ["InputError"],
     "profiling.measure": ["profile"],
     "profiling.model": ["Profile"],
+    "verdicts.backtest": ["Replay", "backtest"],
     "verdicts.judging": ["judge"],
     "verdicts.results": ["Check", "Finding", "Verdict"],
     "verdicts.thresholds": ["TRAINING_RUNS", "Bound", "Edit", "Thresholds"],
@@ -29,14 +33,19 @@ _MODULES = {
 
 __all__ = [
     "TRAINING_RUNS",
+    "Attempt",
     "Bound",
     "Check",
+    "Drill",
     "Edit",
     "Finding",
     "InputError",
     "Profile",
+    "Replay",
     "Thresholds",
     "Verdict",
+    "backtest",
+    "fire_drill",
     "format_number",
     "judge",
     "profile",
