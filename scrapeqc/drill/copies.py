@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from scrapeqc.reading.fields import Field, KeyPath, table_prefix
-from scrapeqc.reading.records import Numeral, Record, to_json
+from scrapeqc.reading.records import Numeral, Record, read_records, to_json
+from scrapeqc.reading.sources import Table
 
 _SAMPLED_RECORDS = 300
 _SAMPLED_BYTES = 8 * 2**20
@@ -66,13 +67,10 @@ class Copy:
     columns: list[Column]
 
 
-def copy_table(
-    table: str | None, records: Iterable[Record], fields: Iterable[Field], path: Path
-) -> Copy:
-    """`fields` is read after `records`, since reading can bring new fields to light."""
+def copy_table(table: Table, path: Path) -> Copy:
     rows, size, sample, chance = 0, 0, [], random.Random(0)
     with path.open("wb") as file:
-        for rows, record in enumerate(records, 1):
+        for rows, (_, record) in enumerate(read_records(table), 1):
             line = to_json(record).encode() + b"\n"
             file.write(line)
             if rows <= _SAMPLED_RECORDS and size < _SAMPLED_BYTES:
@@ -81,8 +79,8 @@ def copy_table(
             elif (at := int(chance.random() * rows)) < len(sample):
                 sample[at] = line
     decoded = [decode(line) for line in sample]
-    columns = [_column(table, field, decoded) for field in fields]
-    return Copy(table, path, rows, [column for column in columns if column.traits])
+    columns = [_column(table.name, field, decoded) for field in table.fields]
+    return Copy(table.name, path, rows, [column for column in columns if column.traits])
 
 
 def _column(table: str | None, field: Field, sample: list[Record]) -> Column:

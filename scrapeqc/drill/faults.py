@@ -71,11 +71,10 @@ def _double(target: Target) -> Change:
 
 def _same_page(target: Target) -> Change:
     page: deque[Record] = deque()
+    size = min(_PAGE, target.copy.rows // 50 + 1)
 
     def change(record: Record) -> list[Record]:
-        page.append(
-            record if len(page) < min(_PAGE, target.copy.rows // 50 + 1) else page.popleft()
-        )
+        page.append(record if len(page) < size else page.popleft())
         return [page[-1]]
 
     return change

@@ -13,10 +13,8 @@ from scrapeqc.drill.copies import Copy, copy_table
 from scrapeqc.drill.faults import FAULTS, Fault, Target
 from scrapeqc.errors import InputError
 from scrapeqc.profiling.measure import profile
-from scrapeqc.reading.fields import Field
 from scrapeqc.reading.part import scratch_file
-from scrapeqc.reading.records import read_records
-from scrapeqc.reading.sources import Source, Table, open_run
+from scrapeqc.reading.sources import Source, open_run
 from scrapeqc.stored import Stored
 from scrapeqc.verdicts.judging import judge
 from scrapeqc.verdicts.results import Finding
@@ -75,14 +73,14 @@ def fire_drill(
 
     chance = random.Random(seed)
     with open_run(source, records_at) as run:
-        copies = [_copy(table, scratch_file(run.scratch)) for table in run.tables]
+        copies = [copy_table(table, _new_file(run.scratch)) for table in run.tables]
         if not any(copy.rows for copy in copies):
             raise InputError("a fire drill needs a run with records")
         plan = list(_plan(copies, chance))
         if sum(copy.path.stat().st_size for copy in copies) > _HUGE_RUN_BYTES:
             del plan[_FAULTS_FOR_A_HUGE_RUN:]
         files = {copy.table: copy.path for copy in copies}
-        known, broken = findings(files), scratch_file(run.scratch).with_suffix(".jsonl")
+        known, broken = findings(files), _new_file(run.scratch)
         attempts: list[Attempt] = []
         for fault, target in plan:
             write_broken(fault, target, fault.plain, chance, broken)
@@ -95,12 +93,8 @@ def fire_drill(
     return Drill(attempts=attempts, already_failing=[finding.message for finding in known])
 
 
-def _copy(table: Table, path: Path) -> Copy:
-    def fields() -> Iterator[Field]:
-        yield from table.fields
-
-    records = (record for _, record in read_records(table))
-    return copy_table(table.name, records, fields(), path.with_suffix(".jsonl"))
+def _new_file(scratch: Path) -> Path:
+    return scratch_file(scratch).with_suffix(".jsonl")
 
 
 def _plan(copies: list[Copy], chance: random.Random) -> Iterator[tuple[Fault, Target]]:
