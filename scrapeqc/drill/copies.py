@@ -1,5 +1,6 @@
 """A copy of one table as JSON Lines, with a sample that shows what its fields hold."""
 
+import math
 import random
 import re
 from collections import Counter
@@ -40,7 +41,10 @@ def traits_of(value: Any) -> set[str]:
     if isinstance(value, bool):
         return {"value", "boolean"}
     if isinstance(value, Numeral | int):
-        return {"value", "number"} | ({"amount"} if float(str(value)) else set())
+        number = float(str(value))
+        if not math.isfinite(number):
+            return set()
+        return {"value", "number"} | ({"amount"} if number else set())
     if isinstance(value, str) and value.strip():
         shapes = {trait for trait, shape in _TRAITS.items() if shape.fullmatch(value)}
         accents = set() if value.isascii() else {"accented"}

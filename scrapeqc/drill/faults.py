@@ -58,7 +58,7 @@ def _times(factor: str) -> Callable[[Target], Change]:
         places_kept = max(0, -int(number.as_tuple().exponent))
         return Numeral(f"{number * Decimal(factor):.{places_kept}f}")
 
-    return _rewrite("number", scale)
+    return _rewrite("amount", scale)
 
 
 def _drop(target: Target) -> Change:
