@@ -16,6 +16,7 @@ from django_scopes import scopes_disabled
 from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
 from apps.accounts.models import Organization, TenantModel
+from apps.qc.drills import request_fire_drill
 from apps.robots.services import update_robot
 
 
@@ -54,6 +55,10 @@ ROUTES = {
     "portal:train": Open.MEMBERS,
     "portal:thresholds": Open.MEMBERS,
     "portal:turn_off": Open.MEMBERS,
+    "portal:fire_drill": Open.MEMBERS,
+    "portal:snooze_end": Open.MEMBERS,
+    "portal:snooze": Open.MEMBERS,
+    "portal:accept": Open.MEMBERS,
     "portal:run": Open.MEMBERS,
     "portal:mark": Open.MEMBERS,
     "portal:check_again": Open.MEMBERS,
@@ -69,6 +74,12 @@ ROUTES = {
     "api:runs": Open.ITS_KEYS,
     "api:train": Open.ITS_KEYS,
     "api:thresholds": Open.ITS_KEYS,
+    "api:backtest": Open.ITS_KEYS,
+    "api:fire_drill": Open.ITS_KEYS,
+    "api:snoozes": Open.ITS_KEYS,
+    "api:snooze": Open.ITS_KEYS,
+    "api:snooze_finding": Open.ITS_KEYS,
+    "api:accept": Open.ITS_KEYS,
     "api:run": Open.ITS_KEYS,
     "api:mark": Open.ITS_KEYS,
     "api:check_again": Open.ITS_KEYS,
@@ -124,11 +135,16 @@ def arguments(trained_robot, history, actors):
     key, _ = create_key(actor=admin, organization=organization, name="Confidential", role="viewer")
     with scopes_disabled():
         file = run.files.get()
+        snooze = trained_robot.snoozes.create(
+            organization=organization, message="Confidential", metrics=["rows"], until="2999-01-01"
+        )
+    request_fire_drill(actor=admin, robot=trained_robot)
     return {
         "org": organization.slug,
         "slug": trained_robot.slug,
         "run_id": run.pk,
         "file_id": file.pk,
+        "snooze_id": snooze.pk,
         "key_id": key.pk,
         "object_id": trained_robot.pk,
         "content_type_id": 1,

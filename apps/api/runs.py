@@ -12,16 +12,19 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+import scrapeqc
 from apps.accounts.roles import Permission
 from apps.api.protocol.bodies import BodySerializer, MultipartParser
 from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl
 from apps.api.protocol.views import ApiView
+from apps.qc.accepting import accept_run, still_failing
 from apps.qc.services import mark_run
 from apps.robots.access import access_robot
 from apps.runs.access import access_run, access_run_file, runs_of
 from apps.runs.downloads import as_download
 from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
 from apps.runs.services import check_again, upload_run
+from apps.runs.units import unit_of
 
 MARKS = [(status.value, status.label) for status in JUDGED]
 
@@ -38,9 +41,19 @@ class RunSummarySerializer(serializers.Serializer[Any]):
     rows = serializers.IntegerField(allow_null=True)
     first_finding = serializers.CharField()
     marked_by = serializers.CharField(help_text="Who overruled the verdict, if anyone did.")
+    accepted = serializers.BooleanField(help_text="Whether it was accepted as the new normal.")
+    snoozed = serializers.BooleanField(help_text="Whether it passed only thanks to a snooze.")
     created_at = serializers.DateTimeField()
     created_by = serializers.CharField()
     url = PageUrl()
+
+
+class ExampleSerializer(serializers.Serializer[Any]):
+    record = serializers.CharField(help_text="Its identity, or its number.")
+    row = serializers.IntegerField(allow_null=True, help_text="From 0; null if it is gone.")
+    field = serializers.CharField(allow_null=True)
+    value = serializers.CharField(allow_null=True)
+    before = serializers.CharField(allow_null=True, help_text="Its value in the last good run.")
 
 
 class FindingSerializer(serializers.Serializer[Any]):
@@ -48,7 +61,7 @@ class FindingSerializer(serializers.Serializer[Any]):
     kind = serializers.CharField()
     field = serializers.CharField(allow_null=True)
     metrics = serializers.ListField(child=serializers.CharField())
-    examples = serializers.ListField()
+    examples = ExampleSerializer(many=True)
 
 
 class CheckSerializer(serializers.Serializer[Any]):
@@ -59,6 +72,11 @@ class CheckSerializer(serializers.Serializer[Any]):
     max = serializers.FloatField(allow_null=True)
     failed = serializers.BooleanField()
     ignored = serializers.BooleanField()
+    evidence = serializers.BooleanField(help_text="False for the core metrics.")
+    unit = serializers.SerializerMethodField()
+
+    def get_unit(self, check: scrapeqc.Check) -> str:
+        return unit_of(check)
 
 
 class FileSerializer(serializers.Serializer[Any]):
@@ -86,6 +104,12 @@ class RunSerializer(RunSummarySerializer):
     damaged_records = serializers.IntegerField(help_text="The findings say where they are.")
     records_at = serializers.CharField(help_text="The robot's, when the run was checked.")
     files = FileSerializer(many=True)
+    still_failing = serializers.SerializerMethodField(
+        help_text="Why a run like this accepted one will fail all the same."
+    )
+
+    def get_still_failing(self, run: Run) -> list[str]:
+        return still_failing(run)
 
     def get_metrics(self, run: Run) -> dict[str, float]:
         return run.metrics
@@ -190,6 +214,13 @@ class Mark(RunView):
         run = access_run(self.organization, run_id)
         self.require(Permission.MANAGE_RUNS)
         return self.answer(mark_run(actor=self.actor, run=run, **self.body(MarkSerializer)))
+
+
+class Accept(RunView):
+    @extend_schema(operation_id="accept_run", request=None)
+    def post(self, request: Request, run_id: int) -> Response:
+        """Accept a run as the new normal: it is marked OK, and the next run like it passes."""
+        return self.answer(accept_run(actor=self.actor, run=access_run(self.organization, run_id)))
 
 
 class CheckAgain(RunView):

@@ -13,7 +13,7 @@ from apps.api.protocol.views import ApiView
 from apps.qc.edits import edit_thresholds
 from apps.qc.models import Thresholds, Training
 from apps.qc.services import request_training, turn_off_qc
-from apps.qc.thresholds import latest_training, threshold_table, thresholds_of
+from apps.qc.thresholds import latest_training, suspects_of, threshold_table, thresholds_of
 from apps.robots.access import access_robot
 from apps.robots.models import Robot
 
@@ -32,17 +32,30 @@ class ThresholdSerializer(BodySerializer):
     latest = serializers.FloatField(read_only=True, allow_null=True)
     field = serializers.CharField(read_only=True, allow_null=True)
     about = serializers.CharField(read_only=True)
+    source = serializers.CharField(read_only=True, help_text="Where the learned bounds came from.")
+    unit = serializers.CharField(read_only=True)
+    evidence = serializers.BooleanField(read_only=True, help_text="False for the core metrics.")
     min_by = serializers.CharField(read_only=True, help_text="Who typed it; empty if learned.")
     max_by = serializers.CharField(read_only=True, help_text="Who typed it; empty if learned.")
 
 
-class ThresholdsSerializer(BodySerializer):
+class SuspectSerializer(serializers.Serializer[Any]):
+    run = serializers.IntegerField()
+    message = serializers.CharField()
+    left_out = serializers.BooleanField(help_text="Whether training left it out.")
+
+
+class EditsSerializer(BodySerializer):
     metrics = serializers.DictField(child=ThresholdSerializer(allow_null=True), required=False)
     ignored_fields = serializers.DictField(
         child=serializers.BooleanField(allow_null=True),
         required=False,
         help_text="True for each field whose metrics are all ignored.",
     )
+
+
+class ThresholdsSerializer(EditsSerializer):
+    suspects = SuspectSerializer(many=True, read_only=True, help_text="OK runs that look broken.")
     runs = serializers.IntegerField(read_only=True, help_text="How many they were learned from.")
     trained_at = serializers.DateTimeField(read_only=True, allow_null=True)
     training = TrainingSerializer(read_only=True, allow_null=True, help_text="The last asked for.")
@@ -93,5 +106,6 @@ class RobotThresholds(ApiView[Thresholds]):
                 "runs": stored.run_count if stored else 0,
                 "trained_at": stored.trained_at if stored else None,
                 "training": training,
+                "suspects": suspects_of(stored),
             }
         )

@@ -12,6 +12,7 @@ from apps.alerts.letters import Letter, render_letter
 from apps.alerts.services import raise_alert
 from apps.robots.models import Robot
 from apps.runs.models import Mode, Run, Status
+from apps.runs.units import unit_of
 
 HEADLINES = {Status.QC_FAIL.value: "{} failed Data QC", Status.FAILED.value: "{}: a run failed"}
 # Mail servers refuse a message of several megabytes, and then nobody would be told.
@@ -47,9 +48,7 @@ def people_to_alert(robot: Robot) -> list[Member]:
 
 def _cause(findings: list[scrapeqc.Finding]) -> list[object]:
     """What stays the same when one fault repeats, as the numbers in its messages do not."""
-    # A global finding, such as a smaller row_size, can lead for faults in quite different fields.
-    about_fields = [finding for finding in findings if finding.field]
-    return [(f.kind, f.field or f.metrics[:1]) for f in findings[:1] + about_fields[:1]]
+    return [(finding.kind, finding.field) for finding in findings[:1]]
 
 
 def _headline(run: Run) -> str:
@@ -58,7 +57,7 @@ def _headline(run: Run) -> str:
 
 def _letter(run: Run, last_today: bool) -> Letter:
     findings = run.findings
-    checks = run.verdict.checks if run.verdict else []
+    checks = run.main_checks
     context = {
         "organization": run.organization,
         "robot": run.robot,
@@ -83,5 +82,8 @@ def _metric_row(check: scrapeqc.Check) -> dict[str, object]:
         "name": check.metric,
         "failed": check.failed,
         "ignored": check.ignored,
-        **{k: "-" if x is None else scrapeqc.format_number(x) for k, x in numbers.items()},
+        **{
+            k: "-" if x is None else scrapeqc.format_number(x) + unit_of(check)
+            for k, x in numbers.items()
+        },
     }

@@ -1,4 +1,4 @@
-"""One attempt at a job, the same for checking a run and for training."""
+"""One attempt at a job, the same for checking a run, training and a fire drill."""
 
 import logging
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from django.db import transaction
 from django_scopes import scope, scopes_disabled
 
 from apps.accounts.errors import WrongState
-from apps.pipeline.child import Abandoned, Refused, run_in_child
-from apps.qc.models import Training
+from apps.pipeline.child import Abandoned, OnProgress, Refused, run_in_child
+from apps.qc.models import FireDrill, Training
 from apps.qc.turns import must_wait, wake_next
 from apps.robots.jobs import MAX_ATTEMPTS, Lease, lock_robot, pending
 from apps.robots.models import Robot
@@ -23,7 +23,7 @@ GAVE_UP = (
     "The server's log has the details."
 )
 
-AnyJob = TypeVar("AnyJob", Run, Training)
+AnyJob = TypeVar("AnyJob", Run, Training, FireDrill)
 Result = TypeVar("Result")
 
 
@@ -35,6 +35,7 @@ def attempt(
     succeed: Callable[[AnyJob, Result], None],
     fail: Callable[[AnyJob, str], None],
     seconds: float,
+    on_progress: OnProgress | None = None,
 ) -> None:
     """Claim the job, do its work in a child process and store what came of it.
 
@@ -55,7 +56,9 @@ def attempt(
             try:
                 if lease.exhausted:
                     raise Refused(GAVE_UP)
-                result = run_in_child(prepare(job), seconds=seconds, still_wanted=lease.renew)
+                result = run_in_child(
+                    prepare(job), seconds=seconds, still_wanted=lease.renew, on_progress=on_progress
+                )
             except Refused as refusal:
                 cause = str(refusal)
                 _conclude(job, lease, lambda: fail(job, cause))
@@ -68,7 +71,7 @@ def attempt(
             lease.retry_later()
 
 
-def _conclude(job: Run | Training, lease: Lease, store: Callable[[], None]) -> None:
+def _conclude(job: Run | Training | FireDrill, lease: Lease, store: Callable[[], None]) -> None:
     with transaction.atomic():
         if _lock(job) and lease.finish():
             job.leased_until = job.due_at = None
@@ -76,7 +79,7 @@ def _conclude(job: Run | Training, lease: Lease, store: Callable[[], None]) -> N
             wake_next(job.robot)
 
 
-def _lock(job: Run | Training) -> bool:
+def _lock(job: Run | Training | FireDrill) -> bool:
     """False if the robot has been deleted meanwhile."""
     try:
         job.robot = lock_robot(job.robot)

@@ -16,10 +16,12 @@ from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.attempts import attempt
 from apps.qc.baseline import baseline_for
 from apps.qc.services import request_relearning
+from apps.qc.snoozes import ignoring, snoozed_metrics
 from apps.runs.models import Mode, Run, RunResult, Status
 from apps.runs.source import source_of
 
-Measured = tuple["scrapeqc.Profile", "scrapeqc.Verdict"]
+# The last is whether the run passed only thanks to a snooze.
+Measured = tuple["scrapeqc.Profile", "scrapeqc.Verdict", bool]
 
 
 def check_run(run_id: int) -> None:
@@ -38,6 +40,7 @@ def _prepare(run: Run) -> Callable[[Path], Measured]:
     run.records_at = run.robot.records_at  # saved with the outcome
     source = source_of(run)
     baseline = baseline_for(run)
+    snoozed = snoozed_metrics(run.robot)
 
     def measure_and_judge(scratch: Path) -> Measured:
         profile = scrapeqc.profile(
@@ -46,14 +49,20 @@ def _prepare(run: Run) -> Callable[[Path], Measured]:
             duration=run.duration,
             emits=run.emits,
             records_at=source.records_at,
+            identity=run.robot.identity or None,
         )
-        return profile, scrapeqc.judge(profile, baseline.thresholds() if baseline else None)
+        thresholds = baseline.thresholds() if baseline else None
+        verdict = scrapeqc.judge(profile, thresholds)
+        if thresholds and snoozed and verdict.status != Status.OK:
+            verdict = scrapeqc.judge(profile, ignoring(thresholds, snoozed))
+            return profile, verdict, verdict.status == Status.OK
+        return profile, verdict, False
 
     return measure_and_judge
 
 
 def _store_verdict(run: Run, measured: Measured) -> None:
-    profile, verdict = measured
+    profile, verdict, run.snoozed = measured
     RunResult.objects.update_or_create(
         organization=run.organization,
         run=run,
@@ -79,6 +88,6 @@ def _announce(run: Run, findings: list[str]) -> None:
     audit.record(Actor.system(), "run.checked", run, status=run.status, finding=run.first_finding)
     if run.status != run.marked_status:  # a person who marked the run has already seen it
         alert_on_run(run)
-    good_news = run.status == Status.OK and run.robot.keep_learning
+    good_news = run.status == Status.OK and run.robot.keep_learning and not run.snoozed
     if run.mode != Mode.TRIAL and (good_news or checked_before):
         request_relearning(run.robot)

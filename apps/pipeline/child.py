@@ -10,7 +10,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -24,9 +24,11 @@ import scrapeqc
 WATCH_SECONDS = 0.05
 RENEW_SECONDS = 5
 SCRATCH_PREFIX = "engine-"
+PROGRESS_FILE = "progress"
 NOT_THE_ENGINE = ("scrapeqc.__main__", "scrapeqc.cli", "scrapeqc.scrapy")
 
 Result = TypeVar("Result")
+OnProgress = Callable[[int, int], None]
 
 
 class Refused(Exception):
@@ -55,7 +57,11 @@ def preload_engine() -> None:
 
 
 def run_in_child(
-    work: Callable[[Path], Result], *, seconds: float, still_wanted: Callable[[], bool]
+    work: Callable[[Path], Result],
+    *,
+    seconds: float,
+    still_wanted: Callable[[], bool],
+    on_progress: OnProgress | None = None,
 ) -> Result:
     """Fork, and give what `work(scratch_directory)` returns. `work` must not use the database."""
     preload_engine()
@@ -69,7 +75,8 @@ def run_in_child(
             _be_the_child(work, Path(scratch), sender, seconds)
         sender.close()
         try:
-            _watch(psutil.Process(pid), receiver, seconds, still_wanted)
+            relay = partial(_relay_progress, Path(scratch), on_progress)
+            _watch(psutil.Process(pid), receiver, seconds, still_wanted, relay)
             outcome = receiver.recv()
         except (EOFError, OSError) as error:
             raise Crashed("The engine's process ended without an answer.") from error
@@ -82,11 +89,29 @@ def run_in_child(
     return cast("Result", outcome)
 
 
+def report_progress(scratch: Path, done: int, total: int) -> None:
+    """For the child to call. The worker passes it to `on_progress`."""
+    draft = scratch / f"{PROGRESS_FILE}.draft"
+    draft.write_text(f"{done} {total}")
+    draft.replace(scratch / PROGRESS_FILE)
+
+
+def _relay_progress(scratch: Path, on_progress: OnProgress | None) -> None:
+    if on_progress and (scratch / PROGRESS_FILE).exists():
+        taken = (scratch / PROGRESS_FILE).replace(scratch / f"{PROGRESS_FILE}.taken")
+        on_progress(*map(int, taken.read_text().split()))
+
+
 def _watch(
-    child: psutil.Process, receiver: Connection, seconds: float, still_wanted: Callable[[], bool]
+    child: psutil.Process,
+    receiver: Connection,
+    seconds: float,
+    still_wanted: Callable[[], bool],
+    relay: Callable[[], None],
 ) -> None:
     started = renewed = time.monotonic()
     while not receiver.poll(WATCH_SECONDS):
+        relay()
         now = time.monotonic()
         if now - started > seconds:
             raise Refused(f"The work took longer than the time limit of {seconds:,g} seconds.")

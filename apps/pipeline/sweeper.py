@@ -11,7 +11,7 @@ from django_scopes import scopes_disabled
 
 from apps.alerts.outbox import send_due
 from apps.pipeline.child import SCRATCH_PREFIX
-from apps.qc.models import Training
+from apps.qc.models import FireDrill, Training
 from apps.robots import jobs
 from apps.robots.models import Job
 from apps.runs.models import Run
@@ -23,6 +23,7 @@ def sweep() -> None:
     with scopes_disabled():
         _wake_overdue(Training)
         _wake_overdue(Run)
+        _wake_overdue(FireDrill)
     _remove_abandoned_scratch()
     send_due()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -20,8 +21,12 @@ from apps.qc.thresholds import thresholds_of
 from apps.robots.jobs import lock_robot
 from apps.robots.models import Robot
 
-# The runs' ids, and the thresholds that came from them.
-Learned = tuple[list[int], bytes]
+
+class Learned(NamedTuple):
+    run_ids: list[int]
+    accepted_ids: list[int]
+    thresholds: bytes
+    suspects: list[dict[str, Any]]
 
 
 def run_training(training_id: int) -> None:
@@ -52,8 +57,19 @@ def _prepare(training: Training) -> Callable[[Path], Learned]:
     run_ids = baseline.latest_ids(runs)
     if not run_ids and not training.automatic:
         raise Refused(NOTHING_TO_LEARN_FROM)
-    profiles = baseline.stored_profiles(run_ids)
-    return lambda _: (run_ids, baseline.learn(profiles).to_json() if profiles else b"")
+    lessons = baseline.lessons_from(run_ids)
+    return lambda _: _learn(lessons)
+
+
+def _learn(lessons: baseline.Lessons) -> Learned:
+    if not lessons.run_ids:
+        return Learned([], [], b"", [])
+    thresholds = lessons.learn()
+    suspects = [
+        {"run": lessons.run_ids[s.position], "message": storable(s.message), "left_out": s.left_out}
+        for s in thresholds.suspects
+    ]
+    return Learned(lessons.run_ids, lessons.accepted_ids, thresholds.to_json(), suspects)
 
 
 def _store(training: Training, learned: Learned) -> None:
@@ -65,7 +81,7 @@ def _store(training: Training, learned: Learned) -> None:
             return
     elif stored is None:
         stored = Thresholds(organization=training.organization, robot=robot)
-    stored.run_ids, stored.learned = learned
+    stored.run_ids, stored.accepted_ids, stored.learned, stored.suspects = learned
     stored.learned_at = now
     if robot.keep_learning or not training.automatic:
         stored.chosen_run_ids = stored.run_ids

@@ -32,6 +32,10 @@ def look(run: Run | None) -> Look:
 
 def cause(run: Run) -> str:
     """Why the run has its status, in one sentence."""
+    if run.accepted and run.status == Status.OK:
+        return f"Accepted as the new normal by {run.marked_by}"
+    if run.snoozed and not run.marked_status:
+        return "OK only because a finding is snoozed"
     if run.marked_status == run.status and (run.status == Status.OK or not run.first_finding):
         return f"Marked {run.status} by {run.marked_by}"
     if run.first_finding:
@@ -45,6 +49,8 @@ def cause(run: Run) -> str:
 
 
 def result(check: scrapeqc.Check) -> Look:
+    if check.ignored and check.outside:
+        return Look("Outside, ignored", "warn", "dash")
     if check.ignored:
         return Look("Ignored", "plain", "dash")
     if check.failed:

@@ -14,9 +14,11 @@ from apps.portal.pages import (
     refusal_as_message,
     search_term,
 )
+from apps.qc.backtest import backtest_edits
 from apps.qc.services import request_training, turn_off_qc
+from apps.qc.snoozes import active_snoozes, snoozed_metrics
 from apps.qc.threshold_form import METRICS_PER_PAGE, Sheet, by_field, save_sheet
-from apps.qc.thresholds import threshold_table
+from apps.qc.thresholds import suspects_of, threshold_table, thresholds_of
 from apps.robots.access import access_robot
 
 
@@ -45,14 +47,21 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
     rows = threshold_table(robot)
     edited = [row for row in rows if row.edited or row.field_ignored]
     term = search_term(request)
-    listed = edited if request.GET.get("show") == "edited" else rows
+    core = [row for row in rows if not row.evidence]
+    listed = {"edited": edited, "core": core}.get(request.GET.get("show", ""), rows)
     matching = by_field([row for row in listed if term in row.metric.lower()])
     page = Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page"))
 
+    backtest = None
     if request.method == "POST":
         request.actor.require(Permission.MANAGE_THRESHOLDS, request.organization)
         sheet = Sheet(by_field(rows), request.POST)
-        if save_sheet(request, request.actor, robot, sheet):
+        if "backtest" in request.POST and sheet.valid:
+            with refusal_as_message(request):
+                backtest = backtest_edits(
+                    actor=request.actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields
+                )
+        elif save_sheet(request, request.actor, robot, sheet):
             return redirect(request.get_full_path())
     else:
         sheet = Sheet(list(page))
@@ -62,6 +71,11 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
         "lines": sheet.lines,
         "total": len(rows),
         "edited": len(edited),
+        "core": len(core),
+        "backtest": backtest,
+        "suspects": suspects_of(thresholds_of(robot)),
+        "snoozes": active_snoozes(robot),
+        "snoozed": snoozed_metrics(robot),
         "editable": request.may["manage_thresholds"] and request.organization.data_qc_enabled,
     }
     return render(request, "portal/thresholds.html", context)

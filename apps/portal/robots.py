@@ -11,7 +11,8 @@ from apps.portal.pages import FORM, MemberRequest, member_page, posted, refusal_
 from apps.portal.polling import answer_poll
 from apps.portal.robot_form import RobotForm
 from apps.qc.baseline import good_runs
-from apps.qc.thresholds import latest_training, thresholds_of
+from apps.qc.snoozes import active_snoozes
+from apps.qc.thresholds import latest_training, suspects_of, thresholds_of
 from apps.robots.access import access_robot
 from apps.robots.services import create_robot, update_robot
 from apps.runs.models import Status
@@ -40,6 +41,8 @@ def show(request: MemberRequest, slug: str) -> HttpResponse:
         "page": page,
         "latest": telling(robot.runs.all()).first(),
         "thresholds": thresholds,
+        "suspects": suspects_of(thresholds),
+        "snoozes": active_snoozes(robot),
         "training": is_training,
         "training_error": training.error if training else "",
         "ok_runs": ok_runs,

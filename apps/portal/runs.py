@@ -1,20 +1,26 @@
 """A run: its findings, metrics and files, and what a developer can do with it."""
 
+from datetime import timedelta
+
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from apps.accounts.roles import Permission
 from apps.portal.pages import ACTION, MemberRequest, member_page, refusal_as_message, search_term
 from apps.portal.polling import answer_poll
+from apps.qc.accepting import accept_run, still_failing
 from apps.qc.models import Thresholds
 from apps.qc.services import mark_run
+from apps.qc.snoozes import active_snoozes
 from apps.runs import services
 from apps.runs.access import access_run, access_run_file
 from apps.runs.downloads import as_download
 from apps.runs.models import Status
 
 METRICS_PER_PAGE = 300
+USUAL_SNOOZE = timedelta(days=7)
 
 
 @member_page()
@@ -26,7 +32,10 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
 
     checks = run.verdict.checks if run.verdict else []
     term = search_term(request)
-    matching = [check for check in checks if term in check.metric.lower()]
+    listed = checks if term or request.GET.get("show") == "all" else run.main_checks
+    trained = Thresholds.objects.filter(robot=run.robot).exists()
+    may_teach = request.may["manage_thresholds"] and request.organization.data_qc_enabled
+    matching = [check for check in listed if term in check.metric.lower()]
     context = {
         "run": run,
         "robot": run.robot,
@@ -34,9 +43,15 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
         "needs_records_at": run.status == Status.FAILED and "records_at" in run.first_finding,
         "notes": run.profile.notes if run.profile else [],
         "files": run.files.all(),
-        "has_metrics": bool(checks),
+        "metric_count": len(checks),
+        "showing_all": listed is checks,
         "page": Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page")),
-        "trained": Thresholds.objects.filter(robot=run.robot).exists(),
+        "trained": trained,
+        "may_teach": trained and may_teach,
+        "still_failing": still_failing(run),
+        "snoozes": active_snoozes(run.robot),
+        "today": timezone.localdate(),
+        "snooze_until": timezone.localdate() + USUAL_SNOOZE,
         "waiting": waiting,
     }
     return render(request, "portal/run.html", context)
@@ -47,6 +62,14 @@ def mark(request: MemberRequest, run_id: int) -> HttpResponse:
     run = access_run(request.organization, run_id)
     with refusal_as_message(request):
         mark_run(actor=request.actor, run=run, status=request.POST.get("status", ""))
+    return redirect(run)
+
+
+@member_page(Permission.MANAGE_THRESHOLDS, ACTION)
+def accept(request: MemberRequest, run_id: int) -> HttpResponse:
+    run = access_run(request.organization, run_id)
+    with refusal_as_message(request):
+        accept_run(actor=request.actor, run=run)
     return redirect(run)
 
 

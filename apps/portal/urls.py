@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from apps.portal import dashboard, keys, members, qc, robots, runs, uploads
+from apps.portal import dashboard, drills, keys, members, qc, robots, runs, snoozes, uploads
 
 robot_pages = [
     path("", robots.show, name="robot"),
@@ -10,11 +10,15 @@ robot_pages = [
     path("backfill/dates/", uploads.backfill_dates, name="backfill_dates"),
     path("train/", qc.train, name="train"),
     path("thresholds/", qc.thresholds, name="thresholds"),
+    path("fire-drill/", drills.fire_drill, name="fire_drill"),
+    path("snoozes/<int:snooze_id>/end/", snoozes.end, name="snooze_end"),
     path("turn-off/", qc.turn_off, name="turn_off"),
 ]
 run_pages = [
     path("", runs.show, name="run"),
     path("mark/", runs.mark, name="mark"),
+    path("accept/", runs.accept, name="accept"),
+    path("snooze/", snoozes.snooze, name="snooze"),
     path("check-again/", runs.check_again, name="check_again"),
     path("files/<int:file_id>/", runs.download, name="download"),
 ]

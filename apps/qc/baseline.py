@@ -18,20 +18,39 @@ ENOUGH_EARLIER_RUNS = 5
 
 
 @dataclass(frozen=True)
+class Lessons:
+    """Runs as the engine takes them, oldest first. Using them needs no database."""
+
+    run_ids: list[int]
+    accepted_ids: list[int]
+    stored_profiles: list[bytes]
+
+    @property
+    def accepted(self) -> list[int]:
+        return [self.run_ids.index(run_id) for run_id in self.accepted_ids]
+
+    def profiles(self) -> list[scrapeqc.Profile]:
+        return [scrapeqc.Profile.from_json(profile) for profile in self.stored_profiles]
+
+    def learn(self) -> scrapeqc.Thresholds:
+        return scrapeqc.train(self.profiles(), accepted=self.accepted)
+
+
+@dataclass(frozen=True)
 class Baseline:
     """All that is needed to make one run's thresholds, with no further query."""
 
     stored: Thresholds
-    profiles: list[bytes]  # empty when the stored thresholds came from the very same runs
+    lessons: Lessons | None  # None when the stored thresholds came from the very same runs
 
     def thresholds(self) -> scrapeqc.Thresholds:
-        if self.profiles:
-            return apply_edits(self.stored, learn(self.profiles))
-        return apply_edits(self.stored)
+        return apply_edits(self.stored, self.lessons.learn() if self.lessons else None)
 
 
 def good_runs(robot: Robot) -> QuerySet[Run]:
-    return robot.runs.filter(status=Status.OK).exclude(mode=Mode.TRIAL)
+    """Not those that a snooze let through, or their fault would become the normal."""
+    runs = robot.runs.filter(status=Status.OK).exclude(mode=Mode.TRIAL)
+    return runs.exclude(snoozed=True, marked_status="")
 
 
 def latest_ids(runs: QuerySet[Run]) -> list[int]:
@@ -42,7 +61,8 @@ def latest_ids(runs: QuerySet[Run]) -> list[int]:
 def learnable_runs(robot: Robot, stored: Thresholds) -> QuerySet[Run]:
     """What a trained robot may learn from until someone presses Train QC params again."""
     runs = good_runs(robot)
-    return runs if robot.keep_learning else runs.filter(pk__in=stored.chosen_run_ids)
+    chosen = Q(pk__in=stored.chosen_run_ids) | Q(accepted=True)
+    return runs if robot.keep_learning else runs.filter(chosen)
 
 
 def baseline_for(run: Run) -> Baseline | None:
@@ -62,14 +82,17 @@ def baseline_for(run: Run) -> Baseline | None:
         run_ids += later[: scrapeqc.TRAINING_RUNS - len(run_ids)]
     if not run_ids:
         return None
-    profiles = [] if run_ids == stored.run_ids else stored_profiles(run_ids)
-    return Baseline(stored, profiles)
+    same = run_ids == stored.run_ids and _marked_ok(run_ids) == stored.accepted_ids
+    return Baseline(stored, None if same else lessons_from(run_ids))
 
 
-def stored_profiles(run_ids: Sequence[int]) -> list[bytes]:
+def lessons_from(run_ids: Sequence[int]) -> Lessons:
     profiles = dict(RunResult.objects.filter(run__in=run_ids).values_list("run", "profile"))
-    return [bytes(profiles[run_id]) for run_id in run_ids if run_id in profiles]
+    measured = [run_id for run_id in run_ids if run_id in profiles]
+    return Lessons(measured, _marked_ok(measured), [bytes(profiles[pk]) for pk in measured])
 
 
-def learn(profiles: Sequence[bytes]) -> scrapeqc.Thresholds:
-    return scrapeqc.train([scrapeqc.Profile.from_json(profile) for profile in profiles])
+def _marked_ok(run_ids: Sequence[int]) -> list[int]:
+    marked = Run.objects.filter(pk__in=run_ids, marked_status=Status.OK)
+    ids = set(marked.values_list("pk", flat=True))
+    return [run_id for run_id in run_ids if run_id in ids]

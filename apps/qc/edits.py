@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from apps.accounts.actors import Actor
-from apps.accounts.errors import Invalid, WrongState
+from apps.accounts.errors import Invalid
 from apps.accounts.roles import Permission
 from apps.accounts.validation import storable
-from apps.qc.services import require_data_qc
-from apps.qc.thresholds import learned_bounds, thresholds_of
+from apps.qc.models import Thresholds
+from apps.qc.services import require_thresholds
+from apps.qc.thresholds import learned_bounds
 from apps.robots.jobs import lock_robot
 from apps.robots.models import Robot
 from apps.robots.services import record_edit
@@ -34,36 +35,43 @@ def edit_thresholds(
     """
     with actor.changing(robot.organization, Permission.MANAGE_THRESHOLDS):
         current = lock_robot(robot)
-        require_data_qc(current)
-        stored = thresholds_of(current)
-        if stored is None:
-            raise WrongState("This robot has no thresholds yet. Train it first.")
-        bounds = learned_bounds(stored)
-        changes: dict[str, Any] = {}
-
-        known_metrics = {*bounds, *stored.edits}
-        for metric, change in (metrics or {}).items():
-            _require_known("metric", metric, known_metrics)
-            before = stored.edits.pop(metric, {})
-            after = _merge(metric, before, change, actor)
-            if after:
-                stored.edits[metric] = after
-            if after != before:
-                changes.setdefault("metrics", {})[metric] = {"before": before, "after": after}
-
-        known_fields = {b.field for b in bounds.values() if b.field} | set(stored.ignored_fields)
-        for field, ignore in (fields or {}).items():
-            _require_known("field", field, known_fields)
-            if bool(ignore) != (field in stored.ignored_fields):
-                changes.setdefault("fields", {})[field] = {"ignore": bool(ignore)}
-                if ignore:
-                    stored.ignored_fields[field] = actor.label
-                else:
-                    del stored.ignored_fields[field]
-
-        if changes:
+        stored = require_thresholds(current)
+        if changes := merge_edits(stored, actor, metrics, fields):
             stored.save(update_fields=["edits", "ignored_fields"])
             record_edit(actor, "thresholds.edited", current, **changes)
+
+
+def merge_edits(
+    stored: Thresholds,
+    actor: Actor,
+    metrics: MetricChanges | None,
+    fields: Mapping[str, bool | None] | None,
+) -> dict[str, Any]:
+    """Change `stored` without saving it, and give what changed."""
+    bounds = learned_bounds(stored)
+    changes: dict[str, Any] = {}
+
+    known_metrics = {*bounds, *stored.edits}
+    for metric, change in (metrics or {}).items():
+        _require_known("metric", metric, known_metrics)
+        before = stored.edits.pop(metric, {})
+        after = _merge(metric, before, change, actor)
+        if after:
+            stored.edits[metric] = after
+        if after != before:
+            changes.setdefault("metrics", {})[metric] = {"before": before, "after": after}
+
+    known_fields = {b.field for b in bounds.values() if b.field} | set(stored.ignored_fields)
+    for field, ignore in (fields or {}).items():
+        _require_known("field", field, known_fields)
+        if bool(ignore) != (field in stored.ignored_fields):
+            changes.setdefault("fields", {})[field] = {"ignore": bool(ignore)}
+            if ignore:
+                stored.ignored_fields[field] = actor.label
+            else:
+                del stored.ignored_fields[field]
+
+    return changes
 
 
 def _merge(

@@ -1,8 +1,12 @@
+from functools import cached_property
+
 from django.db import models
 from django.utils import timezone
 
+import scrapeqc
 from apps.accounts.models import TenantModel
 from apps.robots.models import Job, Robot
+from apps.runs.models import Run
 
 
 class Thresholds(TenantModel):
@@ -14,6 +18,10 @@ class Thresholds(TenantModel):
     learned = models.BinaryField()
     # The runs that `learned` came from, oldest first.
     run_ids = models.JSONField(default=list, editable=False)
+    # Those of them that a person had marked OK.
+    accepted_ids = models.JSONField(default=list, editable=False)
+    # Those of them that look broken: [{"run": its id, "message", "left_out"}]
+    suspects = models.JSONField(default=list, editable=False)
     # The runs that the robot is held to while it does not keep learning.
     chosen_run_ids = models.JSONField(default=list, editable=False)
     # {metric: {"min" | "max" | "ignore": {"value": ..., "by": who typed it}}}
@@ -50,6 +58,39 @@ class Training(Job):
     def __str__(self) -> str:
         return f"Training {self.pk}"
 
-    @property
-    def pending(self) -> bool:
-        return self.due_at is not None
+
+class Snooze(TenantModel):
+    """A finding whose metrics are ignored up to and including a day."""
+
+    robot = models.ForeignKey(Robot, models.CASCADE, related_name="snoozes")
+    message = models.TextField()
+    metrics = models.JSONField()
+    until = models.DateField()
+    created_by = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["until", "pk"]
+
+    def __str__(self) -> str:
+        return f"Snooze {self.pk}"
+
+
+class FireDrill(Job):
+    """A robot's latest fire drill: a copy of a good run, broken in many ways and judged."""
+
+    robot = models.OneToOneField(Robot, models.CASCADE, related_name="fire_drill")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    requested_by = models.TextField()
+    requested_at = models.DateTimeField(default=timezone.now)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    outcome = models.BinaryField()  # the engine's drill as JSON, once it is done
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Fire drill {self.pk}"
+
+    @cached_property
+    def result(self) -> "scrapeqc.Drill | None":
+        return scrapeqc.Drill.from_json(bytes(self.outcome)) if self.outcome else None

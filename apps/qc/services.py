@@ -6,7 +6,7 @@ from apps.accounts import audit
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
 from apps.accounts.roles import Permission
-from apps.qc.models import Thresholds, Training
+from apps.qc.models import FireDrill, Thresholds, Training
 from apps.qc.turns import wake_next
 from apps.robots import jobs
 from apps.robots.models import Robot
@@ -27,12 +27,18 @@ def mark_run(*, actor: Actor, run: Run, status: str) -> Run:
             raise WrongState(f"This run is {run.status}. Only an OK or QC_FAIL run can be marked.")
         if run.status != status:
             audit.record(actor, "run.marked", run, before=run.status, after=status)
-            run.status = run.marked_status = status
-            run.marked_by, run.marked_at = actor.label, timezone.now()
-            run.save(update_fields=["status", "marked_status", "marked_by", "marked_at"])
-            if run.mode != Mode.TRIAL:
-                request_relearning(robot)
+            store_mark(actor, robot, run, status)
     return run
+
+
+def store_mark(
+    actor: Actor, locked_robot: Robot, run: Run, status: str, *, accepted: bool = False
+) -> None:
+    run.status = run.marked_status = status
+    run.marked_by, run.marked_at, run.accepted = actor.label, timezone.now(), accepted
+    run.save(update_fields=["status", "marked_status", "marked_by", "marked_at", "accepted"])
+    if run.mode != Mode.TRIAL:
+        request_relearning(locked_robot)
 
 
 def request_training(*, actor: Actor, robot: Robot) -> Training:
@@ -67,12 +73,14 @@ def request_relearning(locked_robot: Robot) -> None:
 
 
 def turn_off_qc(*, actor: Actor, robot: Robot) -> None:
-    """Delete the thresholds with their edits, and call off any training. The runs stay."""
+    """Delete the thresholds, edits and snoozes, and call off any training. The runs stay."""
     with actor.changing(robot.organization, Permission.MANAGE_THRESHOLDS):
         current = jobs.lock_robot(robot)
         had_thresholds, _ = Thresholds.objects.filter(robot=current).delete()
         was_training = jobs.pending(current.trainings.all()).exists()
         current.trainings.all().delete()
+        current.snoozes.all().delete()
+        FireDrill.objects.filter(robot=current).delete()
         if had_thresholds or was_training:
             record_edit(actor, "thresholds.deleted", current)
             wake_next(current)
@@ -81,3 +89,11 @@ def turn_off_qc(*, actor: Actor, robot: Robot) -> None:
 def require_data_qc(robot: Robot) -> None:
     if not robot.organization.data_qc_enabled:
         raise WrongState("Data QC is a paid feature, and it is switched off for this organization.")
+
+
+def require_thresholds(robot: Robot) -> Thresholds:
+    require_data_qc(robot)
+    stored = Thresholds.objects.filter(robot=robot).first()
+    if stored is None:
+        raise WrongState("This robot has no thresholds yet. Train it first.")
+    return stored

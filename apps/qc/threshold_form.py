@@ -124,7 +124,7 @@ class Sheet:
             if not cell.changed:
                 continue
             try:
-                change[part] = read_bound(cell.text, row.metric)
+                change[part] = read_bound(cell.text.removesuffix(row.unit), row.metric)
             except ValueError as error:
                 cell.error = str(error)
             if cell.saved not in (self._data[f"was-{cell.name}"], cell.text):
@@ -156,8 +156,8 @@ def save_sheet(request: HttpRequest, actor: Actor, robot: Robot, sheet: Sheet) -
 
 
 def by_field(rows: list[ThresholdRow]) -> list[ThresholdRow]:
-    """The global metrics first, then each field's together."""
-    return sorted(rows, key=lambda row: ((row.field or "").lower(), row.field or ""))
+    """The global metrics first, then each field's together; core ones before further ones."""
+    return sorted(rows, key=lambda row: ((row.field or "").lower(), row.field or "", row.evidence))
 
 
 def _exact(value: float | None) -> str:

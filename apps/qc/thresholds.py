@@ -10,7 +10,7 @@ from django_scopes import scope
 import scrapeqc
 from apps.qc.models import Thresholds, Training
 from apps.robots.models import Robot
-from apps.runs.models import JUDGED, Mode
+from apps.runs.models import JUDGED, Mode, Run, Status
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class ThresholdRow:
     metric: str
     field: str | None
     about: str
+    source: str  # of the learned bounds
+    unit: str
+    evidence: bool
     min: float | None
     max: float | None
     learned_min: float | None
@@ -49,6 +52,15 @@ def latest_training(robot: Robot) -> Training | None:
     """The last press of Train QC params: see its `pending` and `error`."""
     with scope(organization=robot.organization):
         return robot.trainings.filter(automatic=False).first()
+
+
+def suspects_of(stored: Thresholds | None) -> list[dict[str, Any]]:
+    """The OK runs that look broken, but for those that someone has marked since."""
+    if stored is None or not stored.suspects:
+        return []
+    runs = Run.objects.filter(pk__in=[suspect["run"] for suspect in stored.suspects])
+    unmarked = set(runs.filter(status=Status.OK, marked_status="").values_list("pk", flat=True))
+    return [suspect for suspect in stored.suspects if suspect["run"] in unmarked]
 
 
 def apply_edits(
@@ -97,6 +109,9 @@ def _row(
         metric=metric,
         field=field,
         about=bound.about if bound else "",
+        source=learned.source if learned else "",
+        unit=bound.unit if bound else "",
+        evidence=bound.evidence if bound else False,
         min=typed.get("min", bound.min if bound else None),
         max=typed.get("max", bound.max if bound else None),
         learned_min=learned.min if learned else None,

@@ -6,15 +6,17 @@ Call these with the robot locked.
 
 from django.db.models import QuerySet
 
-from apps.qc.models import Thresholds, Training
+from apps.qc.models import FireDrill, Thresholds, Training
 from apps.robots import jobs
 from apps.robots.models import Robot
 from apps.runs.models import Mode, Run
 
 
-def must_wait(job: Run | Training) -> bool:
+def must_wait(job: Run | Training | FireDrill) -> bool:
     robot = job.robot
     trainings = _trainings(robot).filter(turn__lt=job.turn)
+    if isinstance(job, FireDrill):
+        return trainings.exists()
     runs = _runs(robot).filter(turn__lt=job.turn).exclude(mode=Mode.TRIAL)
     if isinstance(job, Training):
         return trainings.exists() or (not job.automatic and runs.exists())
@@ -25,10 +27,11 @@ def must_wait(job: Run | Training) -> bool:
 
 
 def wake_next(robot: Robot) -> None:
-    """Wake the robot's first waiting run and training, if their turn has come."""
-    waiting: list[Run | Training | None] = [
+    """Wake the robot's first waiting run, training and fire drill, if their turn has come."""
+    waiting: list[Run | Training | FireDrill | None] = [
         jobs.unclaimed(_trainings(robot)).first(),
         jobs.unclaimed(_runs(robot)).first(),
+        jobs.unclaimed(FireDrill.objects.filter(robot=robot)).first(),
     ]
     for job in waiting:
         if job and not must_wait(job):

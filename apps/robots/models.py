@@ -56,7 +56,7 @@ class Robot(TenantModel):
 
 
 class Job(TenantModel):
-    """Background work for a robot: checking a run, or training.
+    """Background work for a robot: checking a run, training, or a fire drill.
 
     `turn` orders a robot's jobs as they were asked for. `due_at` is when the sweeper next looks
     at the job, and is null once the job is done.
@@ -69,3 +69,7 @@ class Job(TenantModel):
 
     class Meta:
         abstract = True
+
+    @property
+    def pending(self) -> bool:
+        return self.due_at is not None

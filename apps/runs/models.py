@@ -58,6 +58,8 @@ class Run(Job):
     marked_status = models.CharField(max_length=10, choices=Status, blank=True)
     marked_by = models.TextField(blank=True)
     marked_at = models.DateTimeField(null=True, blank=True)
+    accepted = models.BooleanField(default=False, help_text="Marked OK as the new normal.")
+    snoozed = models.BooleanField(default=False, help_text="It passed only thanks to a snooze.")
 
     class Meta:
         ordering = ["-finished_at", "-pk"]
@@ -103,6 +105,12 @@ class Run(Job):
         if self.status == Status.FAILED:
             return [scrapeqc.Finding(message=self.first_finding, kind="failed")]
         return list(self.verdict.findings) if self.verdict else []
+
+    @property
+    def main_checks(self) -> "list[scrapeqc.Check]":
+        """The core metrics, and those further ones that failed or would have, if not ignored."""
+        checks = self.verdict.checks if self.verdict else []
+        return [check for check in checks if check.failed or check.outside or not check.evidence]
 
     @property
     def damaged_records(self) -> int:

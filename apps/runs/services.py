@@ -79,7 +79,7 @@ def check_again(*, actor: Actor, run: Run) -> Run:
         if run.status not in (*JUDGED, Status.FAILED):
             raise WrongState(f"This run is {run.status}, so it cannot be checked again yet.")
         audit.record(actor, "run.check_requested", run, before=run.status)
-        run.status, run.checked = Status.CHECKING, False
+        run.status, run.checked, run.snoozed = Status.CHECKING, False, False
         run.first_finding, run.finding_count = "", 0
         jobs.submit(run, robot)
     return run

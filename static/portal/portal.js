@@ -27,13 +27,16 @@ if (document.getElementById("secret")) history.replaceState(null, "", location.h
 // Marks the changed cells of a long form, and asks before they are left unsaved.
 for (const form of document.querySelectorAll("form[data-track-changes]")) {
   let unsaved = 0;
-  form.addEventListener("input", ({ target }) => {
-    const changed = target.type === "checkbox"
-      ? target.checked !== target.defaultChecked
-      : target.value !== target.defaultValue;
-    target.classList.toggle("changed", changed);
+  // A backtest sends the page back with its changes still unsaved.
+  const count = () => {
     unsaved = form.querySelectorAll(".changed").length;
     form.querySelector("output").value = `${unsaved} unsaved ${unsaved === 1 ? "change" : "changes"}`;
+  };
+  if (form.querySelector(".changed")) count();
+  form.addEventListener("input", ({ target }) => {
+    const now = target.type === "checkbox" ? (target.checked ? "on" : "") : target.value;
+    target.classList.toggle("changed", now !== form.elements[`was-${target.name}`].value);
+    count();
   });
   form.addEventListener("submit", () => { unsaved = 0; });
   window.addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });

@@ -23,6 +23,11 @@ CALLS = [
     ("post", "robots/shop/train/", None, DEVELOPERS, 202),
     ("get", "robots/shop/thresholds/", None, EVERYONE, 200),
     ("patch", "robots/shop/thresholds/", {"metrics": {"rows": {"min": 1}}}, DEVELOPERS, 200),
+    ("post", "runs/{run}/accept/", None, DEVELOPERS, 200),
+    ("post", "runs/{run}/snooze/", {}, DEVELOPERS, 400),
+    ("get", "robots/shop/snoozes/", None, EVERYONE, 200),
+    ("post", "robots/shop/backtest/", {}, DEVELOPERS, 200),
+    ("post", "robots/shop/fire-drill/", None, DEVELOPERS, 202),
     ("delete", "robots/shop/thresholds/", None, DEVELOPERS, 204),
 ]
 

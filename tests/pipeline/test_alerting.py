@@ -48,7 +48,7 @@ def test_a_qc_fail_alert_leads_with_the_findings_and_lists_every_metric(
         assert "https://qc.example.com/o/acme/robots/shop/" in content
         assert f"https://qc.example.com/o/acme/runs/{run.pk}/" in content
         assert all(check.metric in content for check in run.verdict.checks)
-    lead, table = body(messages[0]).split("All metrics")
+    lead, table = body(messages[0]).split("Metrics, failures first")
     assert all(finding.message in lead for finding in run.findings)
     assert table.index("price_cnt") < table.index("title_cnt")
 

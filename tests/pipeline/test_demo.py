@@ -28,7 +28,12 @@ def statuses(portal):
 def expected_statuses(scraper):
     by_fault = {None: "OK", faults.blocked: "FAILED"}
     days = range(scraper.past_runs + scraper.new_runs)
-    return [by_fault.get(scraper.faults.get(days_ago), "QC_FAIL") for days_ago in days]
+    expected = [by_fault.get(scraper.faults.get(days_ago), "QC_FAIL") for days_ago in days]
+    if scraper.overlooked:
+        expected[scraper.new_runs :] = ["OK"] * scraper.past_runs
+    if scraper.reaction == "accept":
+        expected[0] = "OK"
+    return expected
 
 
 def page_after_login(portal, email, password):

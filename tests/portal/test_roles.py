@@ -24,6 +24,9 @@ def routes(trained_robot, history, actors, organization):
         ("post", f"/o/acme/keys/{key.pk}/revoke/", {"admin"}),
         *(("get", f"{ROBOT}{page}/", BUILDERS) for page in ("edit", "upload", "backfill")),
         ("post", "/o/acme/robots/new/", BUILDERS),
+        ("get", f"{ROBOT}fire-drill/", EVERYONE),
+        ("post", f"{run}accept/", BUILDERS),
+        ("post", f"{run}snooze/", BUILDERS),
         ("post", f"{run}mark/", BUILDERS),
         ("post", f"{run}check-again/", BUILDERS),
         *(

@@ -39,6 +39,18 @@ TENANTS = [
                     4: faults.scaled("price", 100),
                     0: faults.emptied("price", where="category", equals="Shoes"),
                 },
+                reaction="drill",
+            ),
+            # The site now gives its prices in cents, which is a real change.
+            Scraper(
+                slug="camping-shop",
+                name="Camping shop products",
+                site=sites.product,
+                size=200,
+                past_runs=10,
+                new_runs=1,
+                faults={0: faults.scaled("price", 100)},
+                reaction="accept",
             ),
             Scraper(
                 slug="fuel-prices",
@@ -50,7 +62,8 @@ TENANTS = [
                 turnover=0,
                 past_runs=10,
                 new_runs=5,
-                faults={3: faults.stopped_at(0.55)},
+                faults={3: faults.stopped_at(0.55), 9: faults.stopped_at(0.3)},
+                overlooked=True,
             ),
             Scraper(
                 slug="hotel-rates",
@@ -93,6 +106,7 @@ TENANTS = [
                 past_runs=10,
                 new_runs=4,
                 faults={0: faults.first_page_repeated},
+                reaction="snooze",
             ),
             Scraper(
                 slug="flats-to-rent",

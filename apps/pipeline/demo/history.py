@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from random import Random
+from typing import Literal
 
 from apps.pipeline.demo.faults import Fault
 from apps.pipeline.demo.sites import Record
@@ -26,6 +27,8 @@ class Scraper:
     trained: bool = True  # on the past runs
     new_runs: int = 0
     faults: Mapping[int, Fault] = field(default_factory=dict)  # by days ago; 0 is the latest run
+    overlooked: bool = False  # nobody marked its broken past runs
+    reaction: Literal["accept", "snooze", "drill"] | None = None  # the owner's, to the latest run
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,8 +18,11 @@ from apps.accounts.roles import Role
 from apps.accounts.services import add_member, create_organization
 from apps.pipeline.demo.cast import STAFF, TENANTS, Tenant
 from apps.pipeline.demo.history import Scraper, generate_runs
+from apps.qc.accepting import accept_run
+from apps.qc.drills import latest_drill, request_fire_drill
 from apps.qc.models import Training
 from apps.qc.services import mark_run, request_training
+from apps.qc.snoozes import snooze_finding
 from apps.robots.jobs import pending
 from apps.robots.services import create_robot
 from apps.runs.models import Mode, Run, Status
@@ -65,7 +68,9 @@ def act_on_verdicts() -> None:
     with scopes_disabled():
         for tenant in TENANTS:
             for scraper in tenant.scrapers:
-                _mark_broken_past_runs(tenant, scraper)
+                if not scraper.overlooked:
+                    _mark_broken_past_runs(tenant, scraper)
+                _react(tenant, scraper)
 
 
 def _add_tenant(tenant: Tenant) -> None:
@@ -111,3 +116,23 @@ def _mark_broken_past_runs(tenant: Tenant, scraper: Scraper) -> None:
         overlooked = run.mode == Mode.BACKFILL and run.status == Status.OK and not run.marked_status
         if overlooked and days_ago in scraper.faults and run.robot.owner:
             mark_run(actor=Actor.for_member(run.robot.owner), run=run, status=Status.QC_FAIL)
+
+
+def _react(tenant: Tenant, scraper: Scraper) -> None:
+    """Only to a robot that is as it was loaded, so that nothing a visitor did is undone."""
+    run = Run.objects.filter(organization__slug=tenant.slug, robot__slug=scraper.slug).first()
+    untouched = (
+        run and not run.marked_status and run.judged_at and run.robot.edited_at < run.judged_at
+    )
+    if not (run and untouched and run.robot.owner and run.organization.data_qc_enabled):
+        return
+    if run.robot.runs.count() != scraper.past_runs + scraper.new_runs:
+        return
+    actor = Actor.for_member(run.robot.owner)
+    if scraper.reaction == "accept":
+        accept_run(actor=actor, run=run)
+    elif scraper.reaction == "snooze" and run.findings:
+        until = timezone.localdate() + timedelta(days=7)
+        snooze_finding(actor=actor, run=run, finding=0, until=until)
+    elif scraper.reaction == "drill" and not latest_drill(run.robot):
+        request_fire_drill(actor=actor, robot=run.robot)

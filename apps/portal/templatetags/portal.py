@@ -1,4 +1,3 @@
-import json
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,15 +9,16 @@ from django.utils.timesince import timesince
 
 import scrapeqc
 from apps.accounts.access import memberships_of
-from apps.accounts.validation import storable
 from apps.portal import looks
 from apps.portal.spans import format_span
 from apps.runs.models import Run
+from apps.runs.units import unit_of
 
 register = template.Library()
 register.filter(looks.look)
 register.filter(looks.cause)
 register.filter(looks.result)
+register.filter(unit_of)
 
 
 @register.inclusion_tag("portal/parts/navigation.html", takes_context=True)
@@ -67,10 +67,5 @@ def span(length: timedelta | float | None) -> str:
 
 
 @register.filter
-def as_json(record: object) -> str:
-    return storable(json.dumps(record, ensure_ascii=False))
-
-
-@register.filter
-def number(value: float | None) -> str:
-    return "–" if value is None else scrapeqc.format_number(value)
+def number(value: float | None, unit: str = "") -> str:
+    return "–" if value is None else scrapeqc.format_number(value) + unit

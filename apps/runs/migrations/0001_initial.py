@@ -114,6 +114,16 @@ class Migration(migrations.Migration):
                 ("marked_by", models.TextField(blank=True)),
                 ("marked_at", models.DateTimeField(blank=True, null=True)),
                 (
+                    "accepted",
+                    models.BooleanField(default=False, help_text="Marked OK as the new normal."),
+                ),
+                (
+                    "snoozed",
+                    models.BooleanField(
+                        default=False, help_text="It passed only thanks to a snooze."
+                    ),
+                ),
+                (
                     "organization",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to="accounts.organization"
