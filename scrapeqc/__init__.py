@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from scrapeqc.profiling.model import Profile
     from scrapeqc.verdicts.backtest import Replay, backtest
     from scrapeqc.verdicts.judging import judge
-    from scrapeqc.verdicts.results import Check, Finding, Verdict
-    from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Bound, Edit, Thresholds
+    from scrapeqc.verdicts.results import Check, Example, Finding, Verdict
+    from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Bound, Edit, Suspect, Thresholds
     from scrapeqc.verdicts.training import train
     from scrapeqc.wording import format_number
 
@@ -25,8 +25,8 @@ _MODULES = {
     "profiling.model": ["Profile"],
     "verdicts.backtest": ["Replay", "backtest"],
     "verdicts.judging": ["judge"],
-    "verdicts.results": ["Check", "Finding", "Verdict"],
-    "verdicts.thresholds": ["TRAINING_RUNS", "Bound", "Edit", "Thresholds"],
+    "verdicts.results": ["Check", "Example", "Finding", "Verdict"],
+    "verdicts.thresholds": ["TRAINING_RUNS", "Bound", "Edit", "Suspect", "Thresholds"],
     "verdicts.training": ["train"],
     "wording": ["format_number"],
 }
@@ -38,10 +38,12 @@ __all__ = [
     "Check",
     "Drill",
     "Edit",
+    "Example",
     "Finding",
     "InputError",
     "Profile",
     "Replay",
+    "Suspect",
     "Thresholds",
     "Verdict",
     "backtest",

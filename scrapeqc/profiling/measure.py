@@ -1,16 +1,20 @@
 """Scans a run into its profile."""
 
 import math
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import partial
 
 from scrapeqc.errors import InputError
-from scrapeqc.profiling.model import Damage, Profile
+from scrapeqc.profiling.evidence import add_evidence
+from scrapeqc.profiling.model import Damage, Profile, TableProfile
+from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.profiling.tally import TableTally
 from scrapeqc.reading.fields import quoted_key, table_prefix
 from scrapeqc.reading.scan import scan
-from scrapeqc.reading.sources import RunData, Source, open_run
+from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.wording import counted
+
+_MOST_FILES_NAMED = 200
 
 
 def profile(
@@ -20,8 +24,12 @@ def profile(
     duration: float | None = None,
     emits: int | None = None,
     records_at: str | None = None,
+    identity: Sequence[str] | None = None,
 ) -> Profile:
-    """Measure a run. A `finished_at` with no time zone is taken as UTC."""
+    """Measure a run. A `finished_at` with no time zone is taken as UTC.
+
+    `identity` names the fields that identify a record. Without it they are found in the data.
+    """
     for name, value in {"duration": duration, "emits": emits}.items():
         if value is not None and not 0 <= value < math.inf:
             raise InputError(f"{name} must be zero or more, not {value}")
@@ -29,24 +37,36 @@ def profile(
         # A new datetime, because a subclass such as pandas' Timestamp cannot be stored.
         aware = finished_at if finished_at.tzinfo else finished_at.replace(tzinfo=UTC)
         finished_at = datetime.fromtimestamp(aware.timestamp(), UTC)
+    result = Profile(rows=0, row_size=None, tables=[], fields={}, finished_at=finished_at)
+    result.duration = None if duration is None else float(duration)
+    result.emits = None if emits is None else int(emits)
+    names = [identity] if isinstance(identity, str) else list(identity or ())
     with open_run(source, records_at) as run:
-        result = Profile(rows=0, row_size=None, fields={}, finished_at=finished_at)
-        result.duration = None if duration is None else float(duration)
-        result.emits = None if emits is None else int(emits)
-        value_bytes = 0
-        for table in run.tables:
-            tally = scan(table, partial(TableTally, table, run.scratch))
-            name = None if table.name is None else quoted_key(table.name)  # type: ignore[assignment]
-            result.rows += tally.rows
-            value_bytes += tally.value_bytes
-            if name is not None:
-                result.table_rows[name] = tally.rows
-            for field in table.fields:
-                full_name = table_prefix(table.name) + field.name
-                result.fields[full_name] = tally.fields[field].profile(name)
+        value_bytes = sum(_add_table(result, run, table, names) for table in run.tables)
         result.row_size = value_bytes / result.rows if result.rows else None
         _add_reports(result, run)
     return result
+
+
+def _add_table(result: Profile, run: RunData, table: Table, identity: list[str]) -> int:
+    """Returns the bytes of the table's values."""
+    tally = scan(
+        table, lambda: TableTally(table, run.scratch, Sampler(table, identity, len(run.tables)))
+    )
+    name = None if table.name is None else quoted_key(table.name)
+    sample, values = tally.sampler.finish()
+    files = [(part.name, rows) for part, rows in tally.rows_by_part.items()][:_MOST_FILES_NAMED]
+    result.rows += tally.rows
+    result.tables.append(
+        TableProfile(name, tally.rows, tally.repeated(), sample, files, tally.sampler.identity)
+    )
+    for field in table.fields:
+        own = result.fields[table_prefix(table.name) + field.name] = tally.fields[field].profile(
+            name
+        )
+        if field in values:
+            add_evidence(own, values[field])
+    return tally.value_bytes
 
 
 def _add_reports(result: Profile, run: RunData) -> None:

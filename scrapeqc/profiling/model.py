@@ -1,17 +1,22 @@
 """The profile: all that is kept of a run for training and judging."""
 
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from scrapeqc.profiling.sample import Sample
 from scrapeqc.stored import Stored
 
 if TYPE_CHECKING:
     import pandas
 
 
-class FieldProfile(msgspec.Struct, omit_defaults=True):
+QUANTILES = (2, 10, 25, 50, 75, 90, 98)
+
+
+class FieldProfile(msgspec.Struct, omit_defaults=True, dict=True):
     filled: int
     distinct: int
     # Filled values by type. Inside a list, a record can have several.
@@ -20,14 +25,32 @@ class FieldProfile(msgspec.Struct, omit_defaults=True):
     # The standard deviation of what `average` is the mean of.
     spread: float = 0.0
     table: str | None = None
+    # The rest describes the filled values of the sampled records.
+    sampled: int = 0
+    common: dict[str, int] = {}
+    # Of what `average` is the mean of, at each of QUANTILES.
+    quantiles: list[float] = []
+    traits: dict[str, int] = {}
 
-    @property
+    @cached_property
     def type(self) -> str | None:
         return max(self.types, key=self.types.__getitem__, default=None)
 
     @property
     def values(self) -> int:
         return sum(self.types.values())
+
+
+class TableProfile(msgspec.Struct):
+    name: str | None
+    rows: int
+    # Records that equal an earlier one in every field.
+    repeated: int
+    sample: Sample
+    # Each file's name with its number of records, in order.
+    files: list[tuple[str, int]]
+    # As the caller gave it, if the table has those fields.
+    identity: list[str]
 
 
 class Damage(msgspec.Struct):
@@ -42,7 +65,7 @@ class Profile(Stored, kw_only=True, dict=True):
     emits: int | None = None
     rows: int
     row_size: float | None
-    table_rows: dict[str, int] = {}
+    tables: list[TableProfile]
     fields: dict[str, FieldProfile]
     damage: list[Damage] = []
     notes: list[str] = []
@@ -52,18 +75,15 @@ class Profile(Stored, kw_only=True, dict=True):
         """Every metric that has a value, by name."""
         metrics = {"duration": self.duration, "emits": self.emits, "rows": self.rows}
         metrics["row_size"] = self.row_size
-        metrics |= {f"{table}/rows": rows for table, rows in self.table_rows.items()}
+        metrics |= {f"{table.name}/rows": table.rows for table in self.tables if table.name}
         for name, field in self.fields.items():
             metrics[f"{name}_cnt"] = field.filled
             metrics[f"{name}_dist"] = field.distinct
             metrics[f"{name}_avg"] = field.average
         return {name: value for name, value in metrics.items() if value is not None}
 
-    def rows_of(self, table: str | None) -> int:
-        """The records of a named table, or of the table that has no name."""
-        if table is None:
-            return self.rows - sum(self.table_rows.values())
-        return self.table_rows.get(table, 0)
+    def table(self, name: str | None) -> TableProfile | None:
+        return next((table for table in self.tables if table.name == name), None)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each field."""

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from scrapeqc.profiling.distinct import KEYS_IN_MEMORY, DistinctKeys
 from scrapeqc.profiling.model import FieldProfile
+from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.reading.cells import Kind
-from scrapeqc.reading.part import scratch_file
+from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.query import Query
 from scrapeqc.reading.scan import Batch, Column
 from scrapeqc.reading.sources import Table
 
@@ -79,14 +81,34 @@ class FieldTally:
 
 
 class TableTally:
-    def __init__(self, table: Table, scratch: Path) -> None:
+    def __init__(self, table: Table, scratch: Path, sampler: Sampler) -> None:
         self.rows = 0
         self.value_bytes = 0
+        self.sampler = sampler
+        self.rows_by_part: dict[Part, int] = {}
         overflow, most_held = scratch_file(scratch), KEYS_IN_MEMORY // (len(table.fields) or 1)
         self.fields = {f: FieldTally(DistinctKeys(overflow, most_held)) for f in table.fields}
+        self._record_keys = np.zeros(0, np.uint64)
+
+    def sampled(self, part: Part, query: Query) -> str:
+        return self.sampler.condition(part, query)
 
     def add(self, batch: Batch) -> None:
-        self.rows = max(self.rows, int(batch.rows[-1]) + 1)
+        end = int(batch.rows[-1]) + 1
+        self.rows_by_part[batch.part] = self.rows_by_part.get(batch.part, 0) + max(
+            0, end - self.rows
+        )
+        self.rows = max(self.rows, end)
+        if end > len(self._record_keys):
+            self._record_keys.resize(2 * end, refcheck=False)
         self.value_bytes += batch.value_bytes
+        self.sampler.add(batch)
         for field, column in batch.columns.items():
             self.fields[field].add(batch.rows, column, in_list=bool(field.list_path))
+            if len(field.path) == 1:
+                self._record_keys[int(batch.rows[0]) : end] += column.key * field.salt
+
+    def repeated(self) -> int:
+        """Records that equal an earlier one in every field."""
+        keys = np.sort(self._record_keys[: self.rows])
+        return int(np.count_nonzero(keys[1:] == keys[:-1]))

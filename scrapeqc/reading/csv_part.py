@@ -146,7 +146,7 @@ class CsvPart(Part):
         return query
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
-        raw = query.spread([self._columns[field] for field in fields] or ["NULL::VARCHAR"])
+        raw = query.spread([self._columns[field] for field in fields] or ["(NULL::VARCHAR)"])
         names = [field.path[0] for field in fields]
         style = query.beside(
             raw, [2 if n in self._only_text else int(n in self._numeric) for n in names]

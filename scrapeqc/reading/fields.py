@@ -1,5 +1,6 @@
 """Fields, and how their names are written."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -27,6 +28,11 @@ class Field:
     def name(self) -> str:
         steps = ("[]" if key is None else f".{quoted_key(key)}" for key in self.path)
         return "".join(steps)[1:]
+
+    @cached_property
+    def salt(self) -> int:
+        """An odd factor for its keys, so that a sum of keys tells which field held which value."""
+        return int.from_bytes(hashlib.blake2b(self.name.encode(), digest_size=8).digest()) | 1
 
     @cached_property
     def list_path(self) -> KeyPath:

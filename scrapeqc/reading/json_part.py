@@ -77,7 +77,7 @@ class JsonPart(Part):
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
         tokens = _Tokens(query, self._shapes, fields)
-        token = query.spread([tokens.at(field.path) for field in fields] or ["NULL::VARCHAR"])
+        token = query.spread([tokens.at(field.path) for field in fields] or ["(NULL::VARCHAR)"])
         within = query.beside(token, [self._sight(field.path) for field in fields])
         elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
         if not self.surveyed:

@@ -49,14 +49,21 @@ class Query:
 
         One expression then serves every field, and planning takes no longer for a wide table.
         """
+        if len(values) == 1:
+            return values[0]
         return self.define(f"unnest([{', '.join(values)}])", *self._depths)
 
     def beside(self, spread: str, constants: Sequence[int]) -> str:
         """One of the constants for each of the values that were spread."""
+        if len(constants) <= 1:
+            return str(sum(constants))
         name = f"{spread}_{len(self._depths)}"
         depth = self._depths[name] = self._depths[spread]
         self._layers[depth].append(f"unnest({list(constants)}::USMALLINT[]) AS {name}")
         return name
+
+    def keep_first(self, records: int) -> None:
+        self._source = f"(FROM {self._source} LIMIT {records})"
 
     def numbered(self, rows: Sequence[int] | None, or_surprising: bool) -> str:
         """Name each row's number, and keep only the given rows. Call it before `spread`."""

@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 from scrapeqc.reading.database import UNEXPECTED, SurpriseError, connect, recover
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.part import Part
-from scrapeqc.reading.query import any_of
+from scrapeqc.reading.query import Query, any_of
 from scrapeqc.reading.sources import Table
 
 # The time and memory that DuckDB needs to plan a query grow faster than its fields.
 _FIELDS_PER_PASS = 500
 # Enough for numpy's work on each field to outweigh the cost of calling it.
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
+# Of a longer text, a sampled record gives the start and the end.
+_TEXT_START, _TEXT_END = 200, 100
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,20 @@ class Column:
 
 @dataclass(frozen=True)
 class Batch:
+    part: Part
     # The record that each entry belongs to, counted from 0. List elements share their record's.
     rows: NDArray[np.int64]
     columns: dict[Field, Column]
     value_bytes: int
+    # The entries of sampled records, and each field's text for those entries.
+    sampled: NDArray[np.intp]
+    texts: dict[Field, list[str]]
 
 
 class Consumer(Protocol):
+    def sampled(self, part: Part, query: Query) -> str:
+        """The condition under which a record's text is wanted."""
+
     def add(self, batch: Batch) -> None: ...
 
 
@@ -58,7 +67,7 @@ def scan(table: Table, new_consumer: Callable[[], ConsumerT]) -> ConsumerT:
                 for part in table.parts:
                     first_row = rows
                     for fields in _passes(part.fields):
-                        for batch in _batches(connection, part, fields, first_row):
+                        for batch in _batches(connection, part, fields, first_row, consumer):
                             consumer.add(batch)
                             rows = max(rows, int(batch.rows[-1]) + 1)
             except UNEXPECTED as error:
@@ -80,22 +89,30 @@ def _passes(fields: Sequence[Field]) -> list[list[Field]]:
 
 
 def _batches(
-    connection: duckdb.DuckDBPyConnection, part: Part, fields: list[Field], first_row: int
+    connection: duckdb.DuckDBPyConnection,
+    part: Part,
+    fields: list[Field],
+    first_row: int,
+    consumer: Consumer,
 ) -> Iterator[Batch]:
     query = part.query()
+    sampled = consumer.sampled(part, query)
     cell = part.cell(query, fields)
     outputs = [
         part.surprise(query),
         any_of([cell.padded]),
         any_of([" AND ".join(query.record_starts) or "true"]),
+        any_of([sampled]),
         f"({cell.bytes})::UINTEGER",
         cell.kind,
         f"({cell.key})::UBIGINT",
         cell.size,
+        f"""CASE WHEN {sampled} THEN CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
+            THEN {cell.text}[:{_TEXT_START}] || {cell.text}[-{_TEXT_END}:] ELSE {cell.text} END END""",
     ]
     stream = connection.sql(query.select(outputs)).__arrow_c_stream__()
-    next_row = first_row
-    for surprise, padded, starts, sizes, *values in _by_field(stream, len(fields) or 1):
+    next_row, width = first_row, len(fields) or 1
+    for (surprise, padded, starts, chosen, sizes, *values), texts in _by_field(stream, width):
         if surprise.any():
             raise SurpriseError
         if padded.any():
@@ -103,24 +120,46 @@ def _batches(
         rows = np.cumsum(starts[0], dtype=np.int64) + (next_row - 1)
         next_row = int(rows[-1]) + 1
         arrays = zip(fields, *map(np.ascontiguousarray, values), strict=False)
-        yield Batch(rows, {field: Column(*own) for field, *own in arrays}, int(sizes.sum()))
+        yield Batch(
+            part,
+            rows,
+            {field: Column(*own) for field, *own in arrays},
+            int(sizes.sum()),
+            np.flatnonzero(chosen[0]),
+            {field: texts[at::width] for at, field in enumerate(fields)},
+        )
 
 
-def _by_field(stream: object, width: int) -> Iterator[list[NDArray[Any]]]:
-    """Each output as a matrix, with a line for each field. Chunks may end in mid-record."""
+def _by_field(stream: object, width: int) -> Iterator[tuple[list[NDArray[Any]], list[str]]]:
+    """Each numeric output as a matrix with a line for each field, and the sampled texts.
+
+    DuckDB's chunks may end in mid-record.
+    """
     wanted = min(_BATCH_ROWS * width, _BATCH_VALUES)
     held: list[list[NDArray[Any]]] = []
+    texts: list[str] = []
     count = 0
     for chunk in itertools.chain(nanoarrow.c_array_stream(stream), [None]):
         if chunk is not None:
-            held.append([_to_numpy(child) for child in chunk.children])
+            *numeric, text = chunk.children
+            held.append([_to_numpy(child) for child in numeric])
+            texts += _to_texts(text, np.flatnonzero(held[-1][3]))
             count += chunk.length
         if count >= (width if chunk is None else wanted):
             outputs = [np.concatenate(pieces) for pieces in zip(*held, strict=True)]
             whole, count = count - count % width, count % width
             held = [[output[whole:].copy() for output in outputs]]
-            yield [output[:whole].reshape(-1, width).T for output in outputs]
+            given = len(texts) - np.count_nonzero(held[0][3])
+            yield [output[:whole].reshape(-1, width).T for output in outputs], texts[:given]
+            texts = texts[given:]
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:
     return np.asarray(array.view().buffer(1))[: array.length]
+
+
+def _to_texts(array: Any, positions: NDArray[np.intp]) -> list[str]:
+    view = array.view()
+    offsets, data = np.asarray(view.buffer(1)), bytes(view.buffer(2))
+    spans = zip(offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True)
+    return [data[start:end].decode() for start, end in spans]

@@ -1,48 +1,88 @@
 """Compares a profile with thresholds."""
 
 from scrapeqc.profiling.model import Profile
+from scrapeqc.verdicts.diagnosis.case import Case, Failure
+from scrapeqc.verdicts.diagnosis.ranking import diagnose
+from scrapeqc.verdicts.memory import Memory
+from scrapeqc.verdicts.observing import Observation, observe, pairs_of
 from scrapeqc.verdicts.results import Check, Finding, Verdict
+from scrapeqc.verdicts.signals import SIGNALS
 from scrapeqc.verdicts.thresholds import Thresholds
-from scrapeqc.wording import counted, format_number, percent
-
-_SUFFIXES = ("_cnt", "_dist", "_avg")
+from scrapeqc.wording import format_number
 
 
 def judge(profile: Profile, thresholds: Thresholds | None = None) -> Verdict:
     """With no thresholds, only damaged records fail a run."""
-    metrics = profile.metrics
-    fields = {name + suffix: name for name in profile.fields for suffix in _SUFFIXES}
-    checks = {name: Check(name, fields.get(name), value) for name, value in metrics.items()}
-    findings = {d.message: Finding(d.message, "damage") for d in profile.damage}
-    for name, band in thresholds.bands.items() if thresholds else ():
-        assert thresholds
-        rows = profile.rows_of(band.table)
-        bound = thresholds.bound(name, rows)
-        value = metrics.get(name, 0 if band.measure == "cnt" or name.endswith("/rows") else None)
-        check = checks[name] = Check(name, band.field, value, bound.min, bound.max)
-        check.ignored = bound.ignore
-        if value is None or bound.ignore:
-            continue
-        check.failed = (bound.min is not None and value < bound.min) or (
-            bound.max is not None and value > bound.max
-        )
-        if check.failed:
-            usual = band.value_at(band.centre, rows)
-            finding = Finding(_sentence(check, usual, rows), band.measure, band.field)
-            findings.setdefault(band.field or name, finding).metrics.append(name)
+    if thresholds is None:
+        observed = observe(profile, Memory(), {})
+        checks = [
+            _check(name, seen) for name, seen in observed.items() if SIGNALS[seen.signal].core
+        ]
+        findings = []
+    else:
+        checks, findings = _compare(profile, thresholds)
+        if findings and thresholds.before_latest:
+            other = _compare(profile, thresholds.before_latest)
+            checks, findings = min((checks, findings), other, key=lambda own: _failed(own[0]))
+    findings[:0] = [Finding(damage.message, "damaged") for damage in profile.damage]
     return Verdict(
         status="QC_FAIL" if findings else "OK",
         checked=thresholds is not None,
-        findings=list(findings.values()),
-        checks=sorted(checks.values(), key=lambda check: not check.failed),
+        findings=findings,
+        checks=sorted(checks, key=lambda check: (not check.failed, check.evidence)),
     )
 
 
-def _sentence(check: Check, usual: float, rows: int) -> str:
-    value = check.value or 0
-    if check.metric == "rows":
-        return f"The run has {counted(value, 'record')}; it usually has about {round(usual):,}"
-    if check.metric.endswith("_cnt") and rows:
-        now, before = percent(1 - value / rows), percent(1 - usual / rows)
-        return f"{check.field} is empty in {now} of records; it is usually {before}"
-    return f"{check.metric} is {format_number(value)}; it is usually {format_number(usual)}"
+def _failed(checks: list[Check]) -> int:
+    return sum(check.failed for check in checks)
+
+
+def _check(metric: str, seen: Observation) -> Check:
+    return Check(metric, seen.field, seen.value, evidence=not SIGNALS[seen.signal].core)
+
+
+def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], list[Finding]]:
+    memory, occasion = thresholds.memory, thresholds.occasion(profile.finished_at)
+    if thresholds.ignored_fields:
+        memory = memory.expecting(profile, thresholds.ignored_fields)
+    pairs = pairs_of(profile, memory, thresholds.identities)
+    observed = observe(profile, memory, pairs)
+    checks, failures, typed = [], [], []
+    for metric, seen in observed.items():
+        check, band = _check(metric, seen), thresholds.bands.get(metric)
+        # The mean of numbers says nothing about the length of the text that took their place.
+        comparable = band is not None and seen.signal in (band.signal, "dist")
+        if comparable or metric in thresholds.edits:
+            check.min, check.max = thresholds.limits(metric, seen.count, occasion)
+            if seen.signal == "dist" and not seen.count and metric not in thresholds.edits:
+                check.min = 0
+            check.ignored = thresholds.ignores(metric, seen.field)
+            check.failed = check.outside and not check.ignored
+        if (
+            check.failed
+            and band
+            and comparable
+            and _fails_unedited(check, band.limits(seen.count, occasion))
+        ):
+            failures.append(Failure(check, seen, band, band.usual(seen.count, occasion)))
+        elif check.failed:
+            typed.append(_typed_finding(check))
+        if comparable or check.failed or not check.evidence:
+            checks.append(check)
+    checks += [
+        Check(metric, band.field, None, *thresholds.limits(metric, band.count, occasion))
+        for metric, band in thresholds.bands.items()
+        if metric not in observed and band.meaning.core
+    ]
+    return checks, diagnose(Case(profile, memory, pairs), failures) + typed
+
+
+def _fails_unedited(check: Check, learned: tuple[float | None, float | None]) -> bool:
+    return Check(check.metric, check.field, check.value, *learned).outside
+
+
+def _typed_finding(check: Check) -> Finding:
+    below = check.min is not None and (check.value or 0) < check.min
+    side, bound = ("below the min", check.min) if below else ("above the max", check.max)
+    message = f"{check.metric} is {format_number(check.value)}, {side} of {format_number(bound)}"
+    return Finding(f"{message} that was typed for it", "typed_bound", check.field, [check.metric])

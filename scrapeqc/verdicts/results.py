@@ -1,6 +1,6 @@
 """What judging a run gives."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -20,6 +20,25 @@ class Check(msgspec.Struct):
     max: float | None = None
     failed: bool = False
     ignored: bool = False
+    # False for the four global metrics and for _cnt, _dist and _avg.
+    evidence: bool = False
+
+    @property
+    def outside(self) -> bool:
+        if self.value is None:
+            return False
+        below = self.min is not None and self.value < self.min
+        return below or (self.max is not None and self.value > self.max)
+
+
+class Example(msgspec.Struct):
+    """A record that shows a finding. Its `row` counts from 0, and is None if it is gone."""
+
+    record: str
+    row: int | None
+    field: str | None = None
+    value: str | None = None
+    before: str | None = None
 
 
 class Finding(msgspec.Struct):
@@ -27,7 +46,7 @@ class Finding(msgspec.Struct):
     kind: str
     field: str | None = None
     metrics: list[str] = []
-    examples: list[dict[str, Any]] = []
+    examples: list[Example] = []
 
 
 class Verdict(Stored, kw_only=True):

@@ -1,65 +1,111 @@
-"""Learns a band for every metric from the profiles of good runs."""
+"""Learns thresholds from the profiles of good runs."""
 
 import itertools
-import math
-from collections.abc import Iterable
-from statistics import fmean
+from collections.abc import Collection, Iterable, Sequence
+from statistics import median
+
+import numpy as np
 
 from scrapeqc.errors import InputError
 from scrapeqc.profiling.model import Profile
-from scrapeqc.verdicts.bands import Band, Measure
-from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Thresholds
+from scrapeqc.verdicts.fitting import History, fit_bands
+from scrapeqc.verdicts.judging import judge
+from scrapeqc.verdicts.memory import Memory
+from scrapeqc.verdicts.observing import Identities, Observations, observe, pairs_of
+from scrapeqc.verdicts.pairs import find_identity
+from scrapeqc.verdicts.suspects import stand_out
+from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Suspect, Thresholds
 
-_LEAST_CHANGE = 0.1
+_FEWEST_RUNS_TO_SUSPECT = 5
 
 
-def train(profiles: Iterable[Profile]) -> Thresholds:
-    """Thresholds from good runs, oldest first."""
-    runs = list(profiles)[-TRAINING_RUNS:]
-    if not runs:
+def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresholds:
+    """Thresholds from good runs, oldest first.
+
+    `accepted` holds the positions of runs that a person vouched for as the new normal.
+    """
+    given = list(enumerate(profiles))[-TRAINING_RUNS:]
+    if not given:
         raise InputError("training needs at least one good run")
-    history = [run.metrics for run in runs]
-    bands = {}
-    for name in (
-        "duration",
-        "emits",
-        "rows",
-        "row_size",
-        *(f"{t}/rows" for t in runs[-1].table_rows),
-    ):
-        if sizes := [math.log1p(metrics[name]) for metrics in history if name in metrics]:
-            least = 0.7 if name == "duration" else _LEAST_CHANGE
-            bands[name] = _band("size", None, None, sizes, least, 0, runs[-1].rows)
-    for name, last in runs[-1].fields.items():
-        seen = [(r.fields[name], r.rows_of(last.table)) for r in runs if name in r.fields]
-        rows = seen[-1][1]
-        if not rows:
-            continue
-        fills = [math.asin(math.sqrt(field.filled / size)) for field, size in seen if size]
-        bands[f"{name}_cnt"] = _band("cnt", name, last.table, fills, _LEAST_CHANGE, 0.3, rows)
-        growth = min(1, last.distinct / rows)
-        logs = [math.log1p(field.distinct) - growth * math.log1p(size) for field, size in seen]
-        band = _band("dist", name, last.table, logs, _LEAST_CHANGE, 0.3, rows)
-        band.growth = growth
-        bands[f"{name}_dist"] = band
-        if last.average is not None:
-            means = [field.average for field, _ in seen if field.average is not None]
-            least = _LEAST_CHANGE * abs(last.average)
-            noise = 0.3 * last.spread * math.sqrt(rows / last.filled)
-            bands[f"{name}_avg"] = _band("avg", name, last.table, means, least, noise, rows)
-    return Thresholds(runs=len(runs), bands=bands)
+    course = _Course(dict(given), accepted)
+    suspects = []
+    if len(given) >= _FEWEST_RUNS_TO_SUSPECT:
+        for position in course.one_offs():
+            others = {at: run for at, run in course.runs.items() if at != position}
+            suspects.append(course.suspect(position, others))
+            course = _Course(others, accepted)
+    thresholds = course.thresholds()
+    if len(given) >= _FEWEST_RUNS_TO_SUSPECT and given[-1][0] not in accepted:
+        position, latest = given[-1]
+        if len(course.runs) - 1 in stand_out(course.observed):
+            before = course.thresholds(without_latest=True)
+            if findings := judge(latest, before).findings:
+                thresholds.before_latest = before
+                suspects.append(Suspect(position, findings[0].message, left_out=False))
+    thresholds.suspects = suspects
+    return thresholds
 
 
-def _band(
-    measure: Measure,
-    field: str | None,
-    table: str | None,
-    series: list[float],
-    least: float,
-    noise: float,
-    rows: int,
-) -> Band:
-    """The width comes from successive differences, so that a trend does not widen it much."""
-    steps = [min(abs(after - before), 1e150) for before, after in itertools.pairwise(series)]
-    step = math.sqrt(fmean(step**2 for step in steps)) if steps else 0.0
-    return Band(measure, field, table, series[-1], step, least * (1 + 2 / len(series)), noise, rows)
+class _Course:
+    """Runs by their positions, each observed beside those before it."""
+
+    def __init__(self, runs: dict[int, Profile], accepted: Collection[int]) -> None:
+        self.runs = runs
+        self._profiles = list(runs.values())
+        self._accepted = [at for at, position in enumerate(runs) if position in accepted]
+        self._identities = _identities(self._profiles)
+        self._memories = list(
+            itertools.accumulate(self._profiles, Memory.including, initial=Memory())
+        )
+        self.observed = list(map(self._observe, self._profiles, self._memories))
+
+    def _observe(self, profile: Profile, memory: Memory) -> Observations:
+        return observe(profile, memory, pairs_of(profile, memory, self._identities))
+
+    def thresholds(self, without_latest: bool = False, runs: int | None = None) -> Thresholds:
+        runs = runs or len(self._profiles) - without_latest
+        times = [profile.finished_at for profile in self._profiles[:runs] if profile.finished_at]
+        seconds = [(b - a).total_seconds() for a, b in itertools.pairwise(times)]
+        usual_gap = median(seconds) if len(times) == runs > 1 else 0
+        gaps = (
+            np.maximum(1, np.array([0, *seconds]) / usual_gap) if usual_gap > 0 else np.ones(runs)
+        )
+        weekdays = [time.weekday() for time in times] if usual_gap > 0 else None
+        accepted = [at for at in self._accepted if at < runs]
+        return Thresholds(
+            runs=runs,
+            bands=fit_bands(History(self.observed[:runs], gaps, weekdays, accepted)),
+            memory=self._memories[runs],
+            identities=dict(self._identities),
+            usual_gap=max(0, usual_gap),
+        )
+
+    def one_offs(self) -> list[int]:
+        """The positions of runs that stand out, where the run after is as if they never were."""
+        found = []
+        for at, metrics in stand_out(self.observed).items():
+            if at not in self._accepted and at + 1 < len(self._profiles):
+                after = self._observe(self._profiles[at + 1], self._memories[at])
+                skipping = [*self.observed[:at], after, *self.observed[at + 2 :]]
+                if metrics.isdisjoint(stand_out(skipping, margin=1).get(at, ())):
+                    found.append(list(self.runs)[at])
+        return found[: max(1, len(self._profiles) // 10)]
+
+    def suspect(self, position: int, others: dict[int, Profile]) -> Suspect:
+        earlier = list(self.runs).index(position)
+        neighbours = (
+            self.thresholds(runs=earlier) if earlier >= 3 else _Course(others, ()).thresholds()
+        )
+        findings = judge(self.runs[position], neighbours).findings
+        message = (
+            findings[0].message if findings else "It differs from the runs on both sides of it"
+        )
+        return Suspect(position, message, left_out=True)
+
+
+def _identities(profiles: Sequence[Profile]) -> Identities:
+    identities = {}
+    for table in profiles[-1].tables:
+        samples = [own.sample for profile in profiles if (own := profile.table(table.name))]
+        identities[table.name or ""] = table.identity or find_identity(samples)
+    return identities

@@ -1,0 +1,97 @@
+"""The traits of how a text is written: which sorts of character it has, and where."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+_SORTS = {
+    "a": "lower-case letters",
+    "A": "capitals",
+    "9": "digits",
+    " ": "a space",
+    "\n": "a line break or tab",
+    "é": "an accented letter",
+    "…": "a typographic mark",
+    "☺": "a symbol or emoji",
+    "\ufffd": "an unreadable character",
+    "Ж": "Cyrillic letters",
+    "Ω": "letters of another script",
+    "字": "Chinese, Japanese or Korean characters",
+}
+_PLACES = {"+": "has", "^": "starts with", "$": "ends with"}
+_SEQUENCES = {
+    "markup": re.compile(r"</?[aA][^<>]*>"),
+    "an HTML entity": re.compile(r"&#?[aA9]+;"),
+    "an escape sequence": re.compile(r"\\[a9]|%9[9A]"),
+    "doubled spaces": re.compile("  "),
+    "an ellipsis": re.compile(r"\.\.\.$"),
+}
+_GARBLED = re.compile("[ÂÃ][\x80-\xbf\u0152-\u2122]|â€")
+_WORDS = re.compile("[aAé]+")
+_LONGEST_PATTERN = 32
+
+
+class _SortOfCharacter(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = _sort_of(chr(code))
+        return self[code]
+
+
+def _sort_of(character: str) -> str:
+    category = unicodedata.category(character)
+    if character.isspace():
+        return " " if category == "Zs" else "\n"
+    if category == "Nd":
+        return "9"
+    if character.isascii() and character.isalpha():
+        return "A" if character.isupper() else "a"
+    if category[0] in "LM":
+        script = unicodedata.name(character, "?").split()[0]
+        eastern = script in ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
+        return (
+            "字" if eastern else {"LATIN": "é", "COMBINING": "é", "CYRILLIC": "Ж"}.get(script, "Ω")
+        )
+    if category in ("Cc", "Cs") or character == "\ufffd":
+        return "\ufffd"
+    if character.isascii() or category == "Sc":
+        return character
+    return "…" if category[0] == "P" else "☺"
+
+
+_SORT_OF = _SortOfCharacter()
+
+
+def count_traits(texts: Iterable[str]) -> Counter[str]:
+    """How many of the texts have each trait."""
+    outlines: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
+    for text, count in Counter(texts).items():
+        outlines[text.translate(_SORT_OF)] += count
+        if not text.isascii() and _GARBLED.search(text):
+            counts["~garbled accents"] += count
+    # Far fewer texts differ in their traits than in their outlines.
+    alike: Counter[tuple[frozenset[str], str, str]] = Counter()
+    for outline, count in outlines.items():
+        sorts = frozenset(outline)
+        alike[sorts, outline[:1], outline[-1:]] += count
+        if not sorts.isdisjoint("<&\\%") or "  " in outline or outline.endswith("..."):
+            for name, sequence in _SEQUENCES.items():
+                counts[f"~{name}"] += count * bool(sequence.search(outline))
+        if "9" in sorts and len(outline) <= _LONGEST_PATTERN:
+            counts["=" + _WORDS.sub("a", outline)] += count
+    for (sorts, first, last), count in alike.items():
+        for trait in (f"^{first}", f"${last}", *(f"+{sort}" for sort in sorts)):
+            counts[trait] += count
+    return +counts
+
+
+def describe_trait(trait: str, present: bool) -> str:
+    """Continues a sentence that starts with a field's name."""
+    place, what = trait[0], trait[1:]
+    if place == "=":
+        return f'is {"" if present else "no longer "}written like "{what}"'
+    if place == "#":
+        return f"is {'' if present else 'not '}{what}"
+    what = what if place == "~" else _SORTS.get(what, f'"{what}"')
+    return f"{'' if present else 'no longer '}{_PLACES.get(place, 'has')} {what}"

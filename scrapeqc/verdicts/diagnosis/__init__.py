@@ -1,0 +1,1 @@
+"""Explains failed metrics as a few findings, the likeliest cause first."""

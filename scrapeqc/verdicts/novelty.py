@@ -1,0 +1,76 @@
+"""What a field's values show that good runs hardly had."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scrapeqc.profiling.model import FieldProfile, TableProfile
+from scrapeqc.profiling.sample import Sample
+from scrapeqc.reading.cells import Kind
+from scrapeqc.verdicts.memory import FieldMemory
+
+# A signal, its share, the count that it is a share of, and the value or trait that it is about.
+Share = tuple[str, float, int, str]
+
+# Something counts as new where its share is this many times what it was.
+_NEWLY = 3
+_FEWEST_IN_A_SECTION = 8
+_FAR = 3
+
+
+def novelties(
+    name: str, field: FieldProfile, known: FieldMemory, table: TableProfile
+) -> Iterator[Share]:
+    """Shares are of all records, so that a field which few records fill does not cry wolf."""
+    last, whole = known.last, max(field.sampled, table.sample.records)
+    others = field.values - field.types.get(last.type or "", 0)
+    yield "other_type", others / max(field.values, table.rows), table.rows, last.type or ""
+
+    gains = [(0.0, "")]
+    for label, count in field.common.items():
+        if count > 1:
+            usual = max(known.values.shares.get(label, 0), last.common.get(label, 0) / last.sampled)
+            gains.append((_excess(count, usual * field.sampled), label))
+    gain, label = max(gains)
+    yield "new_value", gain / whole, whole, label
+
+    yield "new_shape", max(trait_gains(field, known).values(), default=0) / whole, whole, ""
+
+    lost = [
+        (count, label)
+        for label, count in last.common.items()
+        if count >= _FEWEST_IN_A_SECTION and label not in field.common
+    ]
+    count, label = max(lost, default=(0, ""))
+    before = max(last.sampled, table.sample.records)
+    yield "lost_value", count / before, before, label
+
+    if last.type == "number" and last.quantiles and name in table.sample.lines:
+        yield "far_out", int(far_out(name, last, table.sample).sum()) / whole, whole, ""
+
+
+def trait_gains(field: FieldProfile, known: FieldMemory) -> dict[tuple[bool, str], float]:
+    """How many more values than usual have a trait (True) or lack it (False)."""
+    gains, last, values = {}, known.last, field.sampled
+    for trait in sorted(field.traits.keys() | last.traits.keys()):
+        count = field.traits.get(trait, 0)
+        faded, latest = known.traits.shares.get(trait, 0), last.traits.get(trait, 0) / last.sampled
+        if count > (most := max(faded, latest) * values):
+            gains[True, trait] = _excess(count, most)
+        elif count < (fewest := min(faded, latest) * values):
+            gains[False, trait] = _excess(values - count, values - fewest)
+    return gains
+
+
+def far_out(name: str, last: FieldProfile, sample: Sample) -> NDArray[np.bool_]:
+    line, (low, *_, high) = sample.lines[name], last.quantiles
+    reach = _FAR * (high - low) + 0.1 * max(abs(low), abs(high)) or math.inf
+    sizes = sample.sizes[line].astype(float)
+    numbers: NDArray[np.bool_] = sample.kinds[line] == Kind.NUMBER.value
+    return numbers & ((sizes < low - reach) | (sizes > high + reach))
+
+
+def _excess(count: float, usual: float) -> float:
+    return count - usual if count > _NEWLY * usual else 0

@@ -1,0 +1,180 @@
+"""Compares two samples of a table record by record."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scrapeqc.profiling.identity import rank_of_name
+from scrapeqc.profiling.sample import Keys, Sample
+from scrapeqc.reading.cells import Kind
+
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.intp]
+
+_MOVE, _JUMP, _SHORTER = 1.1, 5.0, 0.75
+_UNIQUE = 0.8
+_FEWEST_MATCHED = 5
+_MOST_TRIED, _MOST_COMBINED = 6, 4
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Positions are columns of the samples. `old` and `new` line up the matched records."""
+
+    before: Sample
+    after: Sample
+    identity: Sequence[str]
+    old: Positions
+    new: Positions
+    # The records that would be in both samples if they were in both runs, and which are not.
+    comparable_before: Positions
+    gone: Mask
+    comparable_after: Positions
+    arrived: Mask
+
+    @cached_property
+    def fields(self) -> list[str]:
+        return [field for field in self.after.fields if field in self.before.lines]
+
+    @cached_property
+    def lines(self) -> dict[str, int]:
+        return {field: line for line, field in enumerate(self.fields)}
+
+    def _both(self, matrix: str) -> tuple[NDArray[np.generic], NDArray[np.generic]]:
+        sides = ((self.before, self.old), (self.after, self.new))
+        old, new = (
+            getattr(sample, matrix)[[sample.lines[field] for field in self.fields]][:, positions]
+            for sample, positions in sides
+        )
+        return old, new
+
+    @cached_property
+    def keys(self) -> tuple[Keys, Keys]:
+        return self._both("keys")  # type: ignore[return-value]
+
+    @cached_property
+    def ratios(self) -> NDArray[np.float64]:
+        """New number ÷ old, and NaN unless both are numbers and the old is not zero."""
+        (old_kind, new_kind), (old, new) = self._both("kinds"), self._both("sizes")
+        numbers = (old_kind == Kind.NUMBER.value) & (new_kind == Kind.NUMBER.value) & (old != 0)
+        ratios = np.full(old.shape, np.nan)
+        np.divide(new, old, out=ratios, where=numbers, dtype=np.float64)
+        return ratios
+
+    @cached_property
+    def events(self) -> dict[str, Mask]:
+        """For each kind of change, the fields and matched records in which it happened."""
+        (old, new), ratios = self.keys, self.ratios
+        (old_kind, new_kind), (old_size, new_size) = self._both("kinds"), self._both("sizes")
+        changed = (old != new) & (old != 0) & (new != 0)
+        texts = np.minimum(old_kind, new_kind) >= Kind.TEXT.value
+        events = {
+            "emptied": (old != 0) & (new == 0),
+            "changed": changed,
+            "rose": ratios > _MOVE,
+            "fell": ratios < 1 / _MOVE,
+            "jumped": (ratios > _JUMP) | (ratios < 1 / _JUMP),
+            "shortened": texts & np.less(new_size, np.multiply(old_size, _SHORTER)),
+            "converged": np.zeros_like(changed),
+            "borrowed": np.zeros_like(changed),
+        }
+        for line in np.flatnonzero(changed.sum(axis=1) > 1):
+            values, counts = np.unique(new[line, changed[line]], return_counts=True)
+            was = np.sort(old[line])
+            had = np.searchsorted(was, values, "right") - np.searchsorted(was, values)
+            rare = counts * (2 * had < counts)
+            if rare.max() > 1:
+                events["converged"][line] = changed[line] & (new[line] == values[rare.argmax()])
+            # Where many records share values, taking another's means nothing.
+            scarce = values[(had > 0) & (had <= 2)]
+            events["borrowed"][line] = changed[line] & np.isin(new[line], scarce)
+        return events
+
+    @cached_property
+    def out_of_step(self) -> NDArray[np.float64]:
+        """Of the places where neighbours differed, the share where one took the other's value."""
+        old, new = self.keys
+        differed = old[:, 1:] != old[:, :-1]
+        down = (differed & (new[:, 1:] == old[:, :-1])).sum(axis=1)
+        up = (differed & (new[:, :-1] == old[:, 1:])).sum(axis=1)
+        shares: NDArray[np.float64] = np.maximum(down, up) / np.maximum(differed.sum(axis=1), 5)
+        return shares
+
+    @cached_property
+    def longest_stretch_gone(self) -> int:
+        kept = np.flatnonzero(np.concatenate([[True], ~self.gone, [True]]))
+        return int(np.diff(kept).max()) - 1
+
+    @property
+    def has_matches(self) -> bool:
+        return len(self.new) >= _FEWEST_MATCHED
+
+
+def pair_up(before: Sample, after: Sample, identity: Sequence[str]) -> Pair | None:
+    if not identity or before.hashed_by != after.hashed_by:
+        return None
+    cut = min(before.cut_for(identity), after.cut_for(identity))
+    if not cut:
+        return None
+    (old_at, old), (new_at, new) = (_comparable(s, identity, cut) for s in (before, after))
+    if not len(old):
+        return None
+    # Records that share an identity cannot be told apart, and are matched with none.
+    old_single, new_single = _single(old), _single(new)
+    _, left, right = np.intersect1d(old[old_single], new[new_single], True, return_indices=True)
+    order = np.argsort(new_single[right])
+    matched = old_at[old_single[left[order]]], new_at[new_single[right[order]]]
+    gone, arrived = ~np.isin(old, new), ~np.isin(new, old)
+    return Pair(before, after, identity, *matched, old_at, gone, new_at, arrived)
+
+
+def _comparable(sample: Sample, identity: Sequence[str], cut: int) -> tuple[Positions, Keys]:
+    keys = sample.key_of(identity)
+    positions = np.flatnonzero((keys > 0) & (keys <= cut - 1))
+    return positions, keys[positions]
+
+
+def _single(keys: Keys) -> Positions:
+    _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    return firsts[counts == 1]
+
+
+def find_identity(samples: Sequence[Sample]) -> list[str]:
+    """The fields under which the most values stay as they were from one run to the next."""
+    steps = list(itertools.pairwise(samples))[-3:]
+
+    def constancy(identity: list[str]) -> float:
+        total = 0.0
+        for before, after in steps:
+            if (pair := pair_up(before, after, identity)) and pair.has_matches:
+                old, new = pair.keys
+                total += float(np.mean(old == new)) * len(pair.new) / len(pair.comparable_after)
+        return round(total, 2)
+
+    scored = [(constancy(identity), identity) for identity in _candidates(samples[-1])]
+    score, best = max(scored, key=lambda item: item[0], default=(0, []))
+    return best if score else []
+
+
+def _candidates(sample: Sample) -> Iterator[list[str]]:
+    if sample.choices:
+        yield from (choice.fields for choice in sample.choices)
+        return
+
+    def distinct(fields: list[str]) -> float:
+        return len(set(sample.key_of(fields).tolist()) - {0}) / max(1, sample.records)
+
+    fractions = (sample.kinds == Kind.NUMBER.value) & (sample.sizes % 1 != 0)
+    lasting = [f for f, line in zip(sample.fields, fractions, strict=True) if not line.any()]
+    shares = {field: distinct([field]) for field in lasting}
+    is_text = {f: bool((sample.kinds[sample.lines[f]] == Kind.TEXT.value).any()) for f in lasting}
+    lasting.sort(key=lambda f: (shares[f] < _UNIQUE, rank_of_name(f), not is_text[f], -shares[f]))
+    yield from ([field] for field in lasting[:_MOST_TRIED] if shares[field] >= _UNIQUE)
+    varied = sorted((f for f in lasting if shares[f] < _UNIQUE), key=lambda f: -shares[f])
+    for fields in map(list, itertools.combinations(varied[:_MOST_COMBINED], 2)):
+        if distinct(fields) >= _UNIQUE:
+            yield fields
