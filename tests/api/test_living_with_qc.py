@@ -4,6 +4,7 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
+from apps.alerts.outbox import send_due
 from apps.qc.thresholds import thresholds_of
 from tests.api.conftest import refused
 from tests.samples import products
@@ -29,7 +30,7 @@ def test_one_accepted_change_gives_one_alert(api, upload, keep_learning):
     assert changed.status == "QC_FAIL"
     answer = api.post(f"runs/{changed.pk}/accept/").json()
     assert (answer["status"], answer["accepted"], answer["still_failing"]) == ("OK", True, [])
-    assert [upload(in_cents(seed)).status for seed in (11, 12)] == ["OK", "OK"]
+    assert [upload(in_cents(seed)).findings for seed in (11, 12)] == [[], []]
 
 
 def test_accepting_names_the_typed_bound_that_will_still_fail(api, upload):
@@ -82,6 +83,7 @@ def test_a_fire_drill_reports_what_is_caught_and_alerts_nobody(api, work, histor
     drill = api.get("robots/shop/fire-drill/").json()
     assert (drill["run"], drill["pending"], drill["error"]) == (history[-1].pk, False, "")
     assert 0 < drill["caught"] == sum(attempt["caught"] for attempt in drill["attempts"])
+    send_due()
     assert mail.outbox == []
 
 
@@ -101,6 +103,7 @@ def test_examples_are_the_same_in_rest_page_and_email_and_stay_text(api, upload,
     run = upload([record | {"title": "<b>Sign in</b>"} for record in products(seed=10)])
     examples = [e for f in api.get(f"runs/{run.pk}/").json()["findings"] for e in f["examples"]]
     example = next(e for e in examples if e["value"] == "<b>Sign in</b>")
+    send_due()
     client.force_login(members["viewer"].user)
     for html in (client.get(run.get_absolute_url()).text, mail.outbox[0].alternatives[0][0]):
         assert example["before"] in html

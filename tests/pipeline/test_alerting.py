@@ -32,7 +32,7 @@ def addresses(messages):
     return [message["To"] for message in messages]
 
 
-def test_a_qc_fail_alert_leads_with_the_findings_and_lists_every_metric(
+def test_a_qc_fail_alert_leads_with_the_findings_and_lists_the_core_metrics(
     trained_robot, upload, new_mail, settings
 ):
     settings.SCRAPEQC_URL = "https://qc.example.com"
@@ -47,7 +47,8 @@ def test_a_qc_fail_alert_leads_with_the_findings_and_lists_every_metric(
             assert fact in content
         assert "https://qc.example.com/o/acme/robots/shop/" in content
         assert f"https://qc.example.com/o/acme/runs/{run.pk}/" in content
-        assert all(check.metric in content for check in run.verdict.checks)
+        assert all(check.metric in content for check in run.main_checks)
+        assert "title:median" not in content
     lead, table = body(messages[0]).split("Metrics, failures first")
     assert all(finding.message in lead for finding in run.findings)
     assert table.index("price_cnt") < table.index("title_cnt")

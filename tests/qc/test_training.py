@@ -97,7 +97,7 @@ def test_no_run_is_part_of_its_own_baseline(robot, history, upload, developer, w
 
 def test_a_late_arrival_is_judged_by_the_runs_before_it(trained_robot, history, upload, scoped):
     late = upload(mode="backfill", finished_at=history[-1].finished_at - timedelta(hours=12))
-    assert baseline_for(late).profiles == [run.profile.to_json() for run in history[:-1]]
+    assert baseline_for(late).lessons.run_ids == ids(*history[:-1])
     assert thresholds_of(trained_robot).run_ids == ids(*history[:-1], late, history[-1])
 
 
