@@ -32,7 +32,9 @@ class ThresholdSerializer(BodySerializer):
     latest = serializers.FloatField(read_only=True, allow_null=True)
     field = serializers.CharField(read_only=True, allow_null=True)
     about = serializers.CharField(read_only=True)
-    source = serializers.CharField(read_only=True, help_text="Where the learned bounds came from.")
+    source = serializers.CharField(  # type: ignore[assignment]
+        read_only=True, help_text="Where the learned bounds came from."
+    )
     unit = serializers.CharField(read_only=True)
     evidence = serializers.BooleanField(read_only=True, help_text="False for the core metrics.")
     min_by = serializers.CharField(read_only=True, help_text="Who typed it; empty if learned.")
