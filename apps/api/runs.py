@@ -12,7 +12,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-import scrapeqc
 from apps.accounts.roles import Permission
 from apps.api.protocol.bodies import BodySerializer, MultipartParser
 from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl
@@ -24,7 +23,6 @@ from apps.runs.access import access_run, access_run_file, runs_of
 from apps.runs.downloads import as_download
 from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
 from apps.runs.services import check_again, upload_run
-from apps.runs.units import unit_of
 
 MARKS = [(status.value, status.label) for status in JUDGED]
 
@@ -73,10 +71,7 @@ class CheckSerializer(serializers.Serializer[Any]):
     failed = serializers.BooleanField()
     ignored = serializers.BooleanField()
     evidence = serializers.BooleanField(help_text="False for the core metrics.")
-    unit = serializers.SerializerMethodField()
-
-    def get_unit(self, check: scrapeqc.Check) -> str:
-        return unit_of(check)
+    unit = serializers.CharField()
 
 
 class FileSerializer(serializers.Serializer[Any]):

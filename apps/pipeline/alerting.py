@@ -12,7 +12,6 @@ from apps.alerts.letters import Letter, render_letter
 from apps.alerts.services import raise_alert
 from apps.robots.models import Robot
 from apps.runs.models import Mode, Run, Status
-from apps.runs.units import unit_of
 
 HEADLINES = {Status.QC_FAIL.value: "{} failed Data QC", Status.FAILED.value: "{}: a run failed"}
 # Mail servers refuse a message of several megabytes, and then nobody would be told.
@@ -83,7 +82,7 @@ def _metric_row(check: scrapeqc.Check) -> dict[str, object]:
         "failed": check.failed,
         "ignored": check.ignored,
         **{
-            k: "-" if x is None else scrapeqc.format_number(x) + unit_of(check)
+            k: "-" if x is None else scrapeqc.format_number(x) + check.unit
             for k, x in numbers.items()
         },
     }

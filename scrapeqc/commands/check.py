@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 import scrapeqc
-from scrapeqc.commands.options import add_json, add_records_at, tables_of
+from scrapeqc.commands.options import add_identity, add_json, add_records_at, tables_of
 from scrapeqc.wording import counted, format_number, printable
 
 
@@ -20,12 +20,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--thresholds", type=Path, help="a file that `scrapeqc train` wrote")
     add_records_at(parser)
+    add_identity(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
     thresholds = _read_thresholds(options.thresholds) if options.thresholds else None
-    profile = scrapeqc.profile(tables_of(options.files), records_at=options.records_at)
+    identity = options.identity or (thresholds.identity if thresholds else None)
+    profile = scrapeqc.profile(
+        tables_of(options.files), records_at=options.records_at, identity=identity
+    )
     verdict = scrapeqc.judge(profile, thresholds)
     if options.json:
         result = {
@@ -54,6 +58,12 @@ def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> 
     print(f"{verdict.status}{unchecked}: {size}")
     for finding in verdict.findings:
         print(f"  - {finding.message}")
+        for example in finding.examples:
+            now = "" if example.field is None else f": {example.value or '(empty)'}"
+            print(
+                f"      {example.record}{now}"
+                + (f" (was {example.before})" if example.before else "")
+            )
     for note in profile.notes:
         print(f"  note: {note}")
     if not verdict.checked and profile.fields:

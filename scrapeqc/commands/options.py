@@ -10,6 +10,15 @@ def add_records_at(parser: ArgumentParser) -> None:
     )
 
 
+def add_identity(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--identity",
+        action="append",
+        metavar="FIELD",
+        help="a field that identifies a record; repeat it for several (default: found in the data)",
+    )
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

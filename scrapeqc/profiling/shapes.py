@@ -29,6 +29,7 @@ _SEQUENCES = {
 }
 _GARBLED = re.compile("[ÂÃ][\x80-\xbf\u0152-\u2122]|â€")
 _WORDS = re.compile("[aAé]+")
+_NUMBERS = re.compile("9{5,}|(?<!9)9{2,3}(?!9)")
 _LONGEST_PATTERN = 32
 
 
@@ -79,18 +80,23 @@ def count_traits(texts: Iterable[str]) -> Counter[str]:
             for name, sequence in _SEQUENCES.items():
                 counts[f"~{name}"] += count * bool(sequence.search(outline))
         if "9" in sorts and len(outline) <= _LONGEST_PATTERN:
-            counts["=" + _WORDS.sub("a", outline)] += count
+            counts["=" + _pattern(outline)] += count
     for (sorts, first, last), count in alike.items():
         for trait in (f"^{first}", f"${last}", *(f"+{sort}" for sort in sorts)):
             counts[trait] += count
     return +counts
 
 
+def _pattern(outline: str) -> str:
+    """Words and numbers of any length are alike, but for the four digits of a year."""
+    return _NUMBERS.sub("9", _WORDS.sub("a", outline))
+
+
 def describe_trait(trait: str, present: bool) -> str:
     """Continues a sentence that starts with a field's name."""
     place, what = trait[0], trait[1:]
     if place == "=":
-        return f'is {"" if present else "no longer "}written like "{what}"'
+        return "is written in a new pattern" if present else "has left its usual pattern"
     if place == "#":
         return f"is {'' if present else 'not '}{what}"
     what = what if place == "~" else _SORTS.get(what, f'"{what}"')

@@ -39,10 +39,10 @@ class Cell:
 
     @property
     def key(self) -> str:
-        """A hash that is equal for equal values, however they were spelled."""
+        """A hash that is equal for equal values, however they were spelled. Only empty is 0."""
         text, number = self.text, self.number
         return f"""CASE WHEN {self.has_kind(Kind.TEXT)} THEN hash({text})
-            WHEN abs({number}) < {2**53} THEN hash({number})
+            WHEN abs({number}) < {2**53} THEN ~hash({number})
             WHEN {self.has_kind(Kind.EMPTY)} THEN 0 ELSE ~hash({self._spelled_out}) END"""
 
     @property

@@ -8,8 +8,12 @@ import msgspec
 
 from scrapeqc.verdicts.signals import SIGNALS, Scale, Signal
 
-RARITY_SIGMAS = 3.0
+RARITY_SIGMAS = 2.5
 _LARGEST_LOG = 700
+# How many times over one wild value may multiply a mean, where records turn over.
+_WILDEST = 10
+# So many values may double or vanish, which matters where there are few.
+_ODD_VALUES = 3
 
 
 class Occasion(NamedTuple):
@@ -36,6 +40,7 @@ class Band(msgspec.Struct, array_like=True):
     # calls for in a run of one record.
     width: float = 0.0
     noise: float = 0.0
+    widest: float = _LARGEST_LOG
     # The usual move from one run to the next.
     trend: float = 0.0
     # So many records may differ, whatever the share.
@@ -47,6 +52,8 @@ class Band(msgspec.Struct, array_like=True):
     # Where a slow decline has gone too far, and the position at which it began.
     floor: tuple[float, float] | None = None
     weekdays: list[float] = []
+    # Whether its records turn over so fast that one wild value among them is no news.
+    resampled: bool = False
 
     @property
     def meaning(self) -> Signal:
@@ -55,18 +62,25 @@ class Band(msgspec.Struct, array_like=True):
     def usual(self, count: int, occasion: Occasion) -> float:
         return self.value_at(self._centre_on(occasion), count)
 
-    def limits(self, count: int, occasion: Occasion) -> tuple[float | None, float | None]:
+    def limits(
+        self, count: int, occasion: Occasion, spread: float = 0
+    ) -> tuple[float | None, float | None]:
+        """`spread` is that of the run's own values, where the metric is their mean."""
         signal, size = self.meaning, max(1, count)
         if signal.scale is Scale.RARITY:
             return None, self._ceiling(size, occasion.gap if signal.accrues else 1)
         centre = self._centre_on(occasion)
         width = math.hypot(self.width * math.sqrt(occasion.gap), self.noise / math.sqrt(size))
+        width = min(width, self.widest)
         ahead = self.trend * occasion.gap
         lowest = centre + min(0, ahead) - max(self.fall, width)
         low = self.value_at(max(lowest, self.floor[0]) if self.floor else lowest, count)
         high = self.value_at(centre + max(0, ahead) + max(self.rise, width), count)
         usual, whole = self.value_at(centre, count), self._whole(count)
         slack = self.tolerated * (whole / size if signal.scale is Scale.SHARE else 1)
+        if self.signal in ("mean", "length"):
+            slack += _ODD_VALUES * abs(usual) / size
+        slack += self.resampled * min(2 * spread / math.sqrt(size), _WILDEST * abs(usual))
         low, high = min(low, usual - slack), max(high, usual + slack)
         if signal.scale is Scale.SHARE:
             low, high = max(0, low), min(whole, high)

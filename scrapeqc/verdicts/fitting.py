@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -17,8 +17,11 @@ _SIGMAS = 5.0
 _NOISE_SIGMAS = 4.0
 _BEYOND_WORST = 1.4
 _BEYOND_HIGHEST = 0.5
-_LEAK = 0.1
+_BEYOND_ANY = math.log(2)
+_LEAK, _DRIFT_STEP = 0.1, 0.15
+_FAST_TURNOVER = 0.2
 _NEARLY_UNIQUE = 0.9
+_NOVELTIES = ("new_value", "new_shape", "lost_value", "new_fields")
 _WEEKLY = ("rows", "duration", "emits")
 
 
@@ -42,8 +45,10 @@ def fit_bands(history: History) -> dict[str, Band]:
         seen = [observed.get(metric) for observed in history.observed]
         if SIGNALS[last.signal].scale is Scale.RARITY:
             bands[metric] = _rarity(last, seen, history.accepted)
+        elif last.signal == "drift":
+            bands[metric] = _drift(last, seen, history.accepted)
         elif any(seen := [o if _is_comparable(o, last) else None for o in seen]):
-            bands[metric], levels[metric] = _level(seen, turnover.get(last.table, 1))
+            bands[metric], levels[metric] = _level(seen, turnover.get(last.table))
     _follow_levels([bands[metric] for metric in levels], np.array([*levels.values()]), history)
     return bands
 
@@ -63,7 +68,7 @@ def _turnover(history: History, latest: Observations) -> dict[str | None, float]
     }
 
 
-def caution(runs: int) -> float:
+def _caution(runs: int) -> float:
     """How much wider the bounds are for a short history."""
     return 1 + 1.5 / runs + 3 / runs**2
 
@@ -71,7 +76,9 @@ def caution(runs: int) -> float:
 def _rarity(
     last: Observation, seen: Sequence[Observation | None], accepted: Collection[int]
 ) -> Band:
-    usual = [o for at, o in enumerate(seen) if o and at not in accepted] or [last]
+    # Much is new to the first runs only because little came before them.
+    start = len(seen) // 4 if last.signal in _NOVELTIES else 0
+    usual = [o for at, o in enumerate(seen) if o and at >= start and at not in accepted] or [last]
     shares = sorted(o.value / 100 for o in usual)
     runs, least = len(shares), SIGNALS[last.signal].rise
     # A change to everything at once happens once, and must not blind the metric for a month.
@@ -80,20 +87,44 @@ def _rarity(
     band = Band(last.signal, last.field, last.table, runs, last.count, shares[-1], 0, least)
     band.rise = least * (1 + 3 / runs**2)
     band.width = _BEYOND_HIGHEST + 3 / runs
-    band.tolerated = 1.5 if not shares[-1] and runs >= 10 else 2.5
+    # Two numbers can coincide or leap by chance; two values do not go empty by chance.
+    is_sharp = last.signal in ("other_type", "emptied", "repeated_records")
+    band.tolerated = 1.5 if is_sharp and not shares[-1] and runs >= 10 else 2.5
+    band.tolerated += last.signal in _NOVELTIES and len(seen) < 10
     return band
 
 
-def _level(seen: Sequence[Observation | None], turnover: float) -> tuple[Band, list[float]]:
+def _drift(
+    last: Observation, seen: Sequence[Observation | None], accepted: Collection[int]
+) -> Band:
+    """It is a move between runs already, so a step does not change what to expect next."""
+    signal = SIGNALS[last.signal]
+    positions = [math.asinh(o.value) for at, o in enumerate(seen) if o and at not in accepted]
+    still = math.asinh(100)
+    moves = sorted(abs(position - still) for position in positions) or [0]
+    if moves[-1] > max([_DRIFT_STEP, *(_SIGMAS * move for move in moves[-2:-1])]):
+        moves[-1] = 0
+    band = Band(
+        last.signal, last.field, last.table, len(moves), last.count, still, signal.fall, signal.rise
+    )
+    band.width = _width(math.sqrt(fmean(move**2 for move in moves)), max(moves), band.runs)
+    return band
+
+
+def _width(error: float, worst_error: float, runs: int) -> float:
+    return _caution(runs) * max(_SIGMAS * error, _BEYOND_WORST * worst_error)
+
+
+def _level(seen: Sequence[Observation | None], turnover: float | None) -> tuple[Band, list[float]]:
     """A band that lacks its centre and width, and the metric's positions on the band's scale."""
     known = [o for o in seen if o]
     last, runs = known[-1], len(known)
     name = last.signal
-    if name == "dist" and median(o.value / o.count for o in known[-5:]) >= _NEARLY_UNIQUE:
+    if name == "dist" and _is_unique(known):
         name = "unique"
     signal = SIGNALS[name]
     band = Band(name, last.field, last.table, runs, last.count, 0, signal.fall, signal.rise)
-    noise = _NOISE_SIGMAS * math.sqrt(turnover)
+    noise = _NOISE_SIGMAS * math.sqrt(turnover or 1)
     if signal.scale is Scale.SHARE:
 
         def position(o: Observation) -> float:
@@ -108,10 +139,11 @@ def _level(seen: Sequence[Observation | None], turnover: float) -> tuple[Band, l
     else:
         band.unit, band.growth = _unit(known), 0.0
         if name == "dist":
-            band.growth, band.tolerated = last.value / last.count, 2
+            band.growth, band.tolerated = median(o.value / o.count for o in known[-5:]) ** 0.5, 3
             band.noise = noise * math.sqrt(last.count / last.value) / 2
         elif name in ("mean", "length"):
-            band.noise = noise * last.spread / math.hypot(last.value, band.unit)
+            band.resampled = (turnover or 1) > _FAST_TURNOVER
+            band.noise = noise * max(o.spread / math.hypot(o.value, band.unit) for o in known[-10:])
         elif name in ("rows", "emits"):
             band.tolerated = 2
         elif name == "duration":
@@ -122,22 +154,27 @@ def _level(seen: Sequence[Observation | None], turnover: float) -> tuple[Band, l
         def position(o: Observation) -> float:
             return math.asinh(o.value / max(1, o.count) ** band.growth / band.unit)
 
-        if last.leeway:
-            low, high = (position(last._replace(value=value)) for value in last.leeway)
-            band.fall, band.rise = (
-                band.fall + position(last) - low,
-                band.rise + high - position(last),
-            )
+        for o in known[-10:]:
+            if o.leeway:
+                low, high = (position(o._replace(value=value)) for value in o.leeway)
+                band.fall = max(band.fall, signal.fall + position(o) - low)
+                band.rise = max(band.rise, signal.rise + high - position(o))
         if last.value == 0 and name != "rows":
             # Nothing can be learned from zero about how large the numbers will be.
             band.rise = 1e3
     return band, [position(o) if o else math.nan for o in seen]
 
 
+def _is_unique(known: Sequence[Observation]) -> bool:
+    """Numbers that are merely varied also coincide, and by chance."""
+    least = 0.99 if known[-1].subject == "number" else _NEARLY_UNIQUE
+    return median(o.value / o.count for o in known[-5:]) >= least and known[-1].count >= 20
+
+
 def _unit(known: Sequence[Observation]) -> float:
     """Numbers that lie on both sides of zero are judged against their spread."""
     last = known[-1]
-    if last.signal not in ("mean", "p10", "median", "p90"):
+    if last.signal not in ("mean", "p10", "median", "p90", "spread"):
         return 0.5
     size = median(abs(o.value) for o in known) or abs(last.value)
     straddles = min(o.value for o in known) < 0 < max(o.value for o in known)
@@ -158,14 +195,15 @@ def _follow_levels(bands: list[Band], series: Floats, history: History) -> None:
 
 
 def _complete(band: Band, course: Course, line: int, last_accepted: int) -> None:
-    wider = caution(band.runs)
     band.centre, band.trend = float(course.level[line]), float(course.trend[line])
-    band.width = wider * max(
-        _SIGMAS * float(course.error[line]), _BEYOND_WORST * float(course.worst_error[line])
-    )
+    band.width = _width(float(course.error[line]), float(course.worst_error[line]), band.runs)
     if band.weekdays:
         # Each day's effect was fitted to the same few runs that the error comes from.
         band.width *= 1 + 7 / band.runs
+    if band.signal == "rows" and band.runs >= 8:
+        # However wild its moves, a run far smaller than any good one is broken.
+        reach = np.nanmax(np.abs(course.steady[line] - band.centre))
+        band.widest = float(reach) + _caution(band.runs) * _BEYOND_ANY
     short = 1 + 3 / band.runs**2
     band.fall, band.rise = band.fall * short, band.rise * short
     if band.meaning.scale is Scale.SHARE:

@@ -38,7 +38,8 @@ def _failed(checks: list[Check]) -> int:
 
 
 def _check(metric: str, seen: Observation) -> Check:
-    return Check(metric, seen.field, seen.value, evidence=not SIGNALS[seen.signal].core)
+    signal = SIGNALS[seen.signal]
+    return Check(metric, seen.field, seen.value, evidence=not signal.core, unit=signal.unit)
 
 
 def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], list[Finding]]:
@@ -53,7 +54,7 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
         # The mean of numbers says nothing about the length of the text that took their place.
         comparable = band is not None and seen.signal in (band.signal, "dist")
         if comparable or metric in thresholds.edits:
-            check.min, check.max = thresholds.limits(metric, seen.count, occasion)
+            check.min, check.max = thresholds.limits(metric, seen.count, occasion, seen.spread)
             if seen.signal == "dist" and not seen.count and metric not in thresholds.edits:
                 check.min = 0
             check.ignored = thresholds.ignores(metric, seen.field)
@@ -62,7 +63,7 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
             check.failed
             and band
             and comparable
-            and _fails_unedited(check, band.limits(seen.count, occasion))
+            and _fails_unedited(check, band.limits(seen.count, occasion, seen.spread))
         ):
             failures.append(Failure(check, seen, band, band.usual(seen.count, occasion)))
         elif check.failed:

@@ -7,34 +7,44 @@ import msgspec
 
 from scrapeqc.profiling.model import FieldProfile, Profile, TableProfile
 
-# The weight of a run against the one after it.
-_FADING = 0.85
-_FORGOTTEN = 0.002
 _MOST_CATEGORIES = 8
-
-
-class Usual(msgspec.Struct):
-    """The shares of things among a field's values, with older runs fading."""
-
-    weight: float = 0.0
-    shares: dict[str, float] = {}
-
-    def including(self, counts: dict[str, int], total: int) -> "Usual":
-        weight = self.weight * _FADING + total
-        if not weight:
-            return self
-        kept = 1 - total / weight
-        shares = {k: s * kept for k, s in self.shares.items() if s > _FORGOTTEN}
-        for key, count in counts.items():
-            shares[key] = shares.get(key, 0) + count / weight
-        return Usual(weight, shares)
+_LASTING = 10
+_MOST_VALUES_KNOWN = 200
 
 
 class FieldMemory(msgspec.Struct):
     # From the latest run in which the field was filled.
     last: FieldProfile
-    values: Usual
-    traits: Usual
+    runs: int = 0
+    # The highest share that each common value has had, and the range of each trait's share.
+    values: dict[str, float] = {}
+    traits: dict[str, tuple[float, float]] = {}
+    # The last run's common values: for how many runs in a row, and their lowest share in those.
+    streaks: dict[str, tuple[int, float]] = {}
+
+    def including(self, field: FieldProfile) -> "FieldMemory":
+        if not field.sampled:
+            return self
+        values, streaks = dict(self.values), {}
+        for label, count in field.common.items():
+            share, (runs, lowest) = count / field.sampled, self.streaks.get(label, (0, 1.0))
+            streaks[label] = runs + 1, min(lowest, share)
+            if count > 1:
+                values[label] = max(share, values.pop(label, 0))
+        traits, unseen = {}, (0.0 if self.runs else 1.0, 0.0)
+        for trait in self.traits | field.traits:
+            share, (low, high) = (
+                field.traits.get(trait, 0) / field.sampled,
+                self.traits.get(trait, unseen),
+            )
+            traits[trait] = min(low, share), max(high, share)
+        recent = dict(list(values.items())[-_MOST_VALUES_KNOWN:])
+        return FieldMemory(field, self.runs + 1, recent, traits, streaks)
+
+    def lasting_values(self) -> dict[str, float]:
+        """The values that every recent run had, each with its lowest share."""
+        least = min(self.runs, _LASTING)
+        return {label: share for label, (runs, share) in self.streaks.items() if runs >= least}
 
 
 class Memory(msgspec.Struct):
@@ -47,20 +57,13 @@ class Memory(msgspec.Struct):
 
     def expecting(self, profile: Profile, names: Collection[str]) -> "Memory":
         """The memory as if good runs had had these fields of the profile."""
-        fields = {
-            n: FieldMemory(f, Usual(), Usual()) for n, f in profile.fields.items() if n in names
-        }
+        fields = {n: FieldMemory(f) for n, f in profile.fields.items() if n in names}
         return Memory(self.finished_at, self.tables, fields | self.fields)
 
     def including(self, profile: Profile) -> "Memory":
         fields = dict(self.fields)
         for name, field in profile.fields.items():
-            known = fields.get(name) or FieldMemory(field, Usual(), Usual())
-            fields[name] = FieldMemory(
-                field if field.filled else known.last,
-                known.values.including(field.common, field.sampled),
-                known.traits.including(field.traits, field.sampled),
-            )
+            fields[name] = (fields.get(name) or FieldMemory(field)).including(field)
         gone = [table for table in self.tables if not profile.table(table.name)]
         return Memory(profile.finished_at, profile.tables + gone, fields)
 

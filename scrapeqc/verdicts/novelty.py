@@ -18,12 +18,20 @@ Share = tuple[str, float, int, str]
 _NEWLY = 3
 _FEWEST_IN_A_SECTION = 8
 _FAR = 3
+_HONESTLY_NEW = 0.25
 
 
 def novelties(
-    name: str, field: FieldProfile, known: FieldMemory, table: TableProfile
+    name: str, field: FieldProfile, known: FieldMemory, table: TableProfile, rewritten: float
 ) -> Iterator[Share]:
-    """Shares are of all records, so that a field which few records fill does not cry wolf."""
+    """Shares are of all records, so that a field which few records fill does not cry wolf.
+
+    New records bring new values honestly, so up to a point only the `rewritten` share counts.
+    """
+
+    def doubted(gain: float) -> float:
+        return max(min(gain / whole, rewritten), gain / whole - _HONESTLY_NEW)
+
     last, whole = known.last, max(field.sampled, table.sample.records)
     others = field.values - field.types.get(last.type or "", 0)
     yield "other_type", others / max(field.values, table.rows), table.rows, last.type or ""
@@ -31,36 +39,34 @@ def novelties(
     gains = [(0.0, "")]
     for label, count in field.common.items():
         if count > 1:
-            usual = max(known.values.shares.get(label, 0), last.common.get(label, 0) / last.sampled)
-            gains.append((_excess(count, usual * field.sampled), label))
+            gains.append((_excess(count, known.values.get(label, 0) * field.sampled), label))
     gain, label = max(gains)
-    yield "new_value", gain / whole, whole, label
+    yield "new_value", doubted(gain), whole, label
 
-    yield "new_shape", max(trait_gains(field, known).values(), default=0) / whole, whole, ""
+    yield "new_shape", doubted(max(trait_gains(field, known).values(), default=0)), whole, ""
 
     lost = [
-        (count, label)
-        for label, count in last.common.items()
-        if count >= _FEWEST_IN_A_SECTION and label not in field.common
+        (share * last.sampled, label)
+        for label, share in known.lasting_values().items()
+        if share * field.sampled >= _FEWEST_IN_A_SECTION and label not in field.common
     ]
-    count, label = max(lost, default=(0, ""))
+    held, label = max(lost, default=(0, ""))
     before = max(last.sampled, table.sample.records)
-    yield "lost_value", count / before, before, label
+    yield "lost_value", held / before, before, label
 
     if last.type == "number" and last.quantiles and name in table.sample.lines:
-        yield "far_out", int(far_out(name, last, table.sample).sum()) / whole, whole, ""
+        yield "far_out", doubted(int(far_out(name, last, table.sample).sum())), whole, ""
 
 
 def trait_gains(field: FieldProfile, known: FieldMemory) -> dict[tuple[bool, str], float]:
     """How many more values than usual have a trait (True) or lack it (False)."""
-    gains, last, values = {}, known.last, field.sampled
-    for trait in sorted(field.traits.keys() | last.traits.keys()):
-        count = field.traits.get(trait, 0)
-        faded, latest = known.traits.shares.get(trait, 0), last.traits.get(trait, 0) / last.sampled
-        if count > (most := max(faded, latest) * values):
-            gains[True, trait] = _excess(count, most)
-        elif count < (fewest := min(faded, latest) * values):
-            gains[False, trait] = _excess(values - count, values - fewest)
+    gains, values = {}, field.sampled
+    for trait in known.traits | field.traits:
+        count, (low, high) = field.traits.get(trait, 0), known.traits.get(trait, (0, 0))
+        if count > high * values:
+            gains[True, trait] = _excess(count, high * values)
+        elif count < low * values:
+            gains[False, trait] = _excess(values - count, values - low * values)
     return gains
 
 

@@ -13,7 +13,7 @@ from scrapeqc.verdicts.pairs import Pair, pair_up
 Identities = Mapping[str, list[str]]
 
 _FEWEST_FOR = {"p10": 100, "median": 15, "p90": 100}
-_FEWEST_FOR_CATEGORIES = 30
+_FEWEST_FOR_CATEGORIES, _FEWEST_FOR_SPREAD = 30, 50
 
 
 class Observation(NamedTuple):
@@ -56,7 +56,9 @@ def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) 
             continue
         found |= _levels(name, field, known, table.rows)
         if known and known.last.sampled and field.sampled:
-            for signal, share, count, subject in novelties(name, field, known, table):
+            pair = pairs.get(field.table)
+            rewritten = pair.rewritten.get(name, 1) if pair else 1
+            for signal, share, count, subject in novelties(name, field, known, table, rewritten):
                 seen = Observation(signal, name, field.table, 100 * share, count, subject)
                 found[f"{name}:{signal}"] = seen
     for name, pair in pairs.items():
@@ -80,7 +82,7 @@ def _levels(name: str, field: FieldProfile, known: FieldMemory | None, rows: int
 
     found = {
         f"{name}_cnt": seen("cnt", field.filled, rows),
-        f"{name}_dist": seen("dist", field.distinct, field.values),
+        f"{name}_dist": seen("dist", field.distinct, field.values, field.type or ""),
     }
     if field.average is None:
         return found
@@ -96,6 +98,10 @@ def _levels(name: str, field: FieldProfile, known: FieldMemory | None, rows: int
             low, value, high = field.quantiles[at - 1 : at + 2]
             quantile = seen(signal, value, field.sampled, field.type or "")
             found[f"{name}:{signal}"] = quantile._replace(leeway=(low, high))
+    is_varied = field.type == "number" and min(field.distinct, field.sampled) >= _FEWEST_FOR_SPREAD
+    if is_varied and field.quantiles and field.quantiles[2] < field.quantiles[4]:
+        spread = min(field.quantiles[4] - field.quantiles[2], 1e300)
+        found[f"{name}:spread"] = seen("spread", spread, field.sampled)._replace(spread=0)
     if field.sampled >= _FEWEST_FOR_CATEGORIES and field.type != "boolean":
         top, count = next(iter(field.common.items()))
         found[f"{name}:top_share"] = seen(
@@ -139,7 +145,7 @@ def _changes(pair: Pair, table: str | None, profile: Profile) -> Observations:
             continue
         is_number = profile.fields[name].type == "number"
         for signal, values in listed.items():
-            if signal not in (("shortened",) if is_number else ("rose", "fell", "jumped")):
+            if signal not in (("shortened",) if is_number else ("rose", "fell", "jumped", "leapt")):
                 found[f"{name}:{signal}"] = Observation(signal, name, table, values[line], matched)
         ratios = pair.ratios[line]
         if is_number and len(ratios := np.sort(ratios[~np.isnan(ratios)])) >= 0.5 * matched:

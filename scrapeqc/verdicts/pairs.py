@@ -15,9 +15,9 @@ from scrapeqc.reading.cells import Kind
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.intp]
 
-_MOVE, _JUMP, _SHORTER = 1.1, 5.0, 0.75
-_UNIQUE = 0.8
-_FEWEST_MATCHED = 5
+_MOVE, _JUMP, _LEAP, _SHORTER = 1.1, 5.0, 30.0, 0.75
+_UNIQUE, _MOSTLY = 0.8, 0.5
+_ENOUGH_MATCHED = 25
 _MOST_TRIED, _MOST_COMBINED = 6, 4
 
 
@@ -72,26 +72,32 @@ class Pair:
         (old_kind, new_kind), (old_size, new_size) = self._both("kinds"), self._both("sizes")
         changed = (old != new) & (old != 0) & (new != 0)
         texts = np.minimum(old_kind, new_kind) >= Kind.TEXT.value
+        moved = (ratios > _MOVE) | (ratios < 1 / _MOVE)
+        # Numbers move all the time. A change counts if it is large beside their differences.
+        numbers = (old_kind == Kind.NUMBER.value) & (new_kind == Kind.NUMBER.value)
+        low, high = (
+            np.percentile(old_size, [25, 75], axis=1, keepdims=True) if len(self.new) else (0, 0)
+        )
+        slight = numbers & (
+            np.abs(np.subtract(new_size, old_size, dtype=float)) <= 0.25 * (high - low)
+        )
         events = {
             "emptied": (old != 0) & (new == 0),
-            "changed": changed,
+            "changed": changed & ~slight,
             "rose": ratios > _MOVE,
             "fell": ratios < 1 / _MOVE,
             "jumped": (ratios > _JUMP) | (ratios < 1 / _JUMP),
+            "leapt": (ratios > _LEAP) | ((ratios < 1 / _LEAP) & (ratios > 0)),
             "shortened": texts & np.less(new_size, np.multiply(old_size, _SHORTER)),
             "converged": np.zeros_like(changed),
             "borrowed": np.zeros_like(changed),
         }
+        # Where most numbers move in every run, some meet by chance.
+        restless = changed.sum(axis=1, keepdims=True) > 0.5 * len(self.new)
+        notable = changed & (~numbers | (moved & ~restless))
         for line in np.flatnonzero(changed.sum(axis=1) > 1):
-            values, counts = np.unique(new[line, changed[line]], return_counts=True)
-            was = np.sort(old[line])
-            had = np.searchsorted(was, values, "right") - np.searchsorted(was, values)
-            rare = counts * (2 * had < counts)
-            if rare.max() > 1:
-                events["converged"][line] = changed[line] & (new[line] == values[rare.argmax()])
-            # Where many records share values, taking another's means nothing.
-            scarce = values[(had > 0) & (had <= 2)]
-            events["borrowed"][line] = changed[line] & np.isin(new[line], scarce)
+            events["converged"][line] = _converged(old[line], new[line], notable[line])
+            events["borrowed"][line] = _borrowed(old[line], new[line], changed[line])
         return events
 
     @cached_property
@@ -109,9 +115,50 @@ class Pair:
         kept = np.flatnonzero(np.concatenate([[True], ~self.gone, [True]]))
         return int(np.diff(kept).max()) - 1
 
+    @cached_property
+    def rewritten(self) -> dict[str, float]:
+        """For each field, the share of records that may hold another value than before.
+
+        It is empty where too few records are matched to tell.
+        """
+        if not self.has_matches or len(self.new) < _MOSTLY * len(self.comparable_after):
+            return {}
+        old, new = self.keys
+        shares = dict(
+            zip(self.fields, ((old != new) & (new != 0)).mean(axis=1).tolist(), strict=True)
+        )
+        return shares | dict.fromkeys(self.identity, float(self.gone.mean()))
+
     @property
     def has_matches(self) -> bool:
-        return len(self.new) >= _FEWEST_MATCHED
+        return len(self.new) >= max(3, min(_ENOUGH_MATCHED, _MOSTLY * len(self.comparable_after)))
+
+
+def _converged(old: Keys, new: Keys, changed: Mask) -> Mask:
+    """The records that changed to the same value, one which few had before."""
+    values, counts = np.unique(new[changed], return_counts=True)
+    rare = counts * (2 * _holders(old, values) < counts)
+    if rare.max(initial=0) < 2:
+        return np.zeros_like(changed)
+    same: Mask = changed & (new == values[rare.argmax()])
+    return same
+
+
+def _borrowed(old: Keys, new: Keys, changed: Mask) -> Mask:
+    """The records that took a value which was another's alone, unless that may be chance."""
+    holders = _holders(old, new)
+    scarce = changed & (holders <= 2)
+    taken = scarce & (holders > 0)
+    return (
+        taken
+        if taken.sum() >= 0.7 * max(scarce.sum(), 0.5 * changed.sum())
+        else np.zeros_like(changed)
+    )
+
+
+def _holders(keys: Keys, values: Keys) -> Positions:
+    ordered = np.sort(keys)
+    return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
 
 
 def pair_up(before: Sample, after: Sample, identity: Sequence[str]) -> Pair | None:

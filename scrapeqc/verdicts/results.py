@@ -22,6 +22,7 @@ class Check(msgspec.Struct):
     ignored: bool = False
     # False for the four global metrics and for _cnt, _dist and _avg.
     evidence: bool = False
+    unit: str = ""
 
     @property
     def outside(self) -> bool:

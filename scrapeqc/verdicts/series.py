@@ -81,7 +81,7 @@ def weekday_effects(series: Floats, weekdays: Sequence[int]) -> list[float]:
     values, days = series[known], np.array(weekdays)[known]
     seen = np.unique(days)
     spare = len(values) - len(seen) - 1
-    if len(seen) < 2 or spare < 3:
+    if len(seen) < 2 or spare < 6:
         return []
     design = np.column_stack([days[:, None] == seen, np.arange(len(values))]).astype(float)
     fitted = np.linalg.lstsq(design, values)[0]
@@ -110,11 +110,13 @@ def slow_decline(series: Floats, least: float) -> tuple[float, float] | None:
             earlier - np.polyval(np.polyfit(range(len(earlier)), earlier, 1), range(len(earlier)))
         )
         drawdown = (np.maximum.accumulate(earlier) - earlier).max()
-        allowed = max(least, 4 * wobble, 1.5 * drawdown, -2 * slope * (length + 1))
+        wander = np.sqrt(np.square(np.diff(earlier)).mean() * (length + 1))
+        allowed = max(least, 4 * wobble, 2 * wander, 1.5 * drawdown, -2 * slope * (length + 1))
         start = float(np.median(earlier[-3:]))
         found.append((float(start - allowed), start))
-    # A good run that is already below it shows that the decline was accepted.
-    return max(found) if found and max(found)[0] < values[-1] else None
+    floor, start = max(found, default=(np.inf, 0))
+    # A good run that is well below it already shows that the decline was accepted.
+    return (min(floor, float(values[-1])), start) if floor < values[-1] + 0.15 * least else None
 
 
 def filled_forward(series: Floats) -> Floats:

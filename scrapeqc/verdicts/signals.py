@@ -29,6 +29,10 @@ class Signal:
     # Whether it grows with the time since the run before.
     accrues: bool = False
 
+    @property
+    def unit(self) -> str:
+        return "%" if self.percent else ""
+
 
 def _size(about: str, fall: float, rise: float, core: bool = False, whole: bool = False) -> Signal:
     return Signal(Scale.SIZE, about, -math.log1p(-fall), math.log1p(rise), core, whole=whole)
@@ -45,13 +49,14 @@ SIGNALS = {
     "row_size": _size("mean bytes of a record's values", 0.12, 0.15, core=True),
     "cnt": Signal(Scale.SHARE, "records in which it is filled", 0.025, 0.15, True, whole=True),
     "unique": Signal(Scale.SHARE, "distinct values", 0.015, 0.1, True, whole=True),
-    "dist": _size("distinct values", 0.3, 0.6, core=True, whole=True),
+    "dist": _size("distinct values", 0.3, 1.0, core=True, whole=True),
     "mean": _size("mean of its numbers", 0.15, 0.18, core=True),
     "length": _size("mean length in characters", 0.12, 0.15, core=True),
     "true": Signal(Scale.SHARE, "share that is true", 0.15, 0.15, core=True),
     "p10": _size("a tenth of its values or lengths are below this", 0.15, 0.18),
     "median": _size("half of its values or lengths are below this", 0.1, 0.12),
     "p90": _size("a tenth of its values or lengths are above this", 0.15, 0.18),
+    "spread": _size("the range of the middle half of its numbers", 0.7, 3.0),
     "category": Signal(Scale.SHARE, "values that are this one", 0.2, 0.2, percent=True),
     "top_share": Signal(Scale.SHARE, "values that are the commonest one", 1, 0.25, percent=True),
     "drift": Signal(
@@ -70,6 +75,7 @@ SIGNALS = {
     "rose": _rarity("records in which it rose by over 10%", 0.1, accrues=True),
     "fell": _rarity("records in which it fell by over 10%", 0.1, accrues=True),
     "jumped": _rarity("records in which it moved fivefold, to zero or across it", 0.025),
+    "leapt": _rarity("records in which it moved thirtyfold", 0.025),
     "shortened": _rarity("records in which it lost over a quarter of its length", 0.04),
     "repeated_records": _rarity("records that equal an earlier one", 0.012),
     "new_fields": _rarity("records that fill a field which good runs lack", 0.25),

@@ -81,10 +81,10 @@ class Thresholds(Stored, kw_only=True):
         return Occasion(min(max(1, gap), _LONGEST_GAP), finished_at.weekday())
 
     def limits(
-        self, metric: str, count: int, occasion: Occasion
+        self, metric: str, count: int, occasion: Occasion, spread: float = 0
     ) -> tuple[float | None, float | None]:
         band, edit = self.bands.get(metric), self.edits.get(metric) or Edit()
-        low, high = band.limits(count, occasion) if band else (None, None)
+        low, high = band.limits(count, occasion, spread) if band else (None, None)
         return low if edit.min is None else edit.min, high if edit.max is None else edit.max
 
     def ignores(self, metric: str, field: str | None) -> bool:
@@ -102,7 +102,7 @@ class Thresholds(Stored, kw_only=True):
                 band.meaning.about,
                 _source(band, occasion),
                 not band.meaning.core,
-                "%" if band.meaning.percent else "",
+                band.meaning.unit,
             )
             for metric, band in self.bands.items()
         }
@@ -126,5 +126,4 @@ def _source(band: Band, occasion: Occasion) -> str:
         band.weekdays and "by day of the week",
         band.floor and "min held against a slow decline",
     ]
-    unit = "%" if band.meaning.percent else ""
-    return f"about {usual}{unit} in {runs}; {', '.join(str(r) for r in reasons if r)}"
+    return f"about {usual}{band.meaning.unit} in {runs}; {', '.join(str(r) for r in reasons if r)}"

@@ -34,11 +34,11 @@ def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresh
             others = {at: run for at, run in course.runs.items() if at != position}
             suspects.append(course.suspect(position, others))
             course = _Course(others, accepted)
-    thresholds = course.thresholds()
+    thresholds = course.thresholds(len(course.runs))
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT and given[-1][0] not in accepted:
         position, latest = given[-1]
         if len(course.runs) - 1 in stand_out(course.observed):
-            before = course.thresholds(without_latest=True)
+            before = course.thresholds(len(course.runs) - 1)
             if findings := judge(latest, before).findings:
                 thresholds.before_latest = before
                 suspects.append(Suspect(position, findings[0].message, left_out=False))
@@ -62,8 +62,8 @@ class _Course:
     def _observe(self, profile: Profile, memory: Memory) -> Observations:
         return observe(profile, memory, pairs_of(profile, memory, self._identities))
 
-    def thresholds(self, without_latest: bool = False, runs: int | None = None) -> Thresholds:
-        runs = runs or len(self._profiles) - without_latest
+    def thresholds(self, runs: int) -> Thresholds:
+        """From the first so many runs."""
         times = [profile.finished_at for profile in self._profiles[:runs] if profile.finished_at]
         seconds = [(b - a).total_seconds() for a, b in itertools.pairwise(times)]
         usual_gap = median(seconds) if len(times) == runs > 1 else 0
@@ -94,7 +94,9 @@ class _Course:
     def suspect(self, position: int, others: dict[int, Profile]) -> Suspect:
         earlier = list(self.runs).index(position)
         neighbours = (
-            self.thresholds(runs=earlier) if earlier >= 3 else _Course(others, ()).thresholds()
+            self.thresholds(earlier)
+            if earlier >= 3
+            else _Course(others, ()).thresholds(len(others))
         )
         findings = judge(self.runs[position], neighbours).findings
         message = (

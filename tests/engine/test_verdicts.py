@@ -1,8 +1,14 @@
+import random
+import re
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import scrapeqc
 from scrapeqc import Edit
 from tests.engine.files import day, shop, write_jsonl
+from tests.engine.reading.strategies import nested_records
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +88,143 @@ def test_thresholds_and_verdicts_survive_being_stored(profile_of, thresholds):
 def test_training_needs_a_run():
     with pytest.raises(scrapeqc.InputError, match="at least one"):
         scrapeqc.train([])
+
+
+def every(step, change):
+    return lambda records: [r | change(r) if at % step == 0 else r for at, r in enumerate(records)]
+
+
+def shifted(field):
+    return lambda records: [r | {field: records[at - 1][field]} for at, r in enumerate(records)]
+
+
+def where_cedar(change):
+    return lambda records: [r | change if r["category"] == "cedar" else r for r in records]
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind", "words"),
+    [
+        (where_cedar({"price": None}), "emptied", r"price is empty .* all with category = cedar"),
+        (every(20, lambda r: {"price": r["price"] * 100}), "scaled", r"100 times .* in 5(\.\d)?%"),
+        (every(1, lambda r: {"price": r["price"] * 1.2}), "scaled", r"price is 1\.2 times"),
+        (every(1, lambda r: {"price": f"{r['price']} kr"}), "other_type", "price is text"),
+        (every(20, lambda r: {"title": "Einen Moment"}), "common_value", 'title is "Einen Moment"'),
+        (every(5, lambda r: {"title": f"<i>{r['title']}</i>"}), "reshaped", "title has markup"),
+        (every(1, lambda r: {"title": r["title"][:7]}), "shortened", "title is cut short"),
+        (every(1, lambda r: {"brand": "Elm & Sons"}), "stuck", "brand is stuck"),
+        (every(1, lambda r: {"title": r["brand"]}), "copied", "title now holds .* brand"),
+        (
+            every(1, lambda r: {"title": r["brand"], "brand": r["title"]}),
+            "swapped",
+            "title and brand",
+        ),
+        (shifted("title"), "out_of_step", "title is off by one"),
+        (shifted("url"), "out_of_step", "url is off by one"),
+        (lambda records: records[:180], "stopped_early", r"stopped at 6\d%"),
+        (lambda records: records + records[:9], "repeated", r"\(9\) repeat an earlier one"),
+        (
+            lambda rs: [r for r in rs if r["category"] != "cedar"],
+            "section_lost",
+            "category = cedar",
+        ),
+        (
+            lambda rs: [{k.replace("title", "name"): v for k, v in r.items()} for r in rs],
+            "renamed",
+            "title is gone, and looks renamed to name",
+        ),
+    ],
+)
+def test_a_fault_is_one_finding_that_names_it(profile_of, thresholds, fault, kind, words):
+    verdict = scrapeqc.judge(profile_of(fault(shop(10))), thresholds)
+    (finding,) = verdict.findings
+    assert finding.kind == kind
+    assert re.search(words, finding.message), finding.message
+    assert set(finding.metrics) == {check.metric for check in verdict.checks if check.failed}
+    silenced = thresholds.with_edits(dict.fromkeys(finding.metrics, Edit(ignore=True)))
+    assert scrapeqc.judge(profile_of(fault(shop(10))), silenced).status == "OK"
+
+
+def test_examples_show_a_record_beside_its_last_good_version(profile_of, thresholds):
+    records = every(10, lambda r: {"title": "Einen Moment"})(shop(10))
+    example = scrapeqc.judge(profile_of(records), thresholds).findings[0].examples[0]
+    good = shop(10)[example.row]
+    assert (example.record, example.value, example.before) == (
+        good["url"],
+        "Einen Moment",
+        good["title"],
+    )
+
+
+def test_a_large_run_is_compared_through_a_sample_of_bounded_size(profile_of):
+    runs = [profile_of(shop(n, 12_000), n) for n in range(5)]
+    thresholds = scrapeqc.train(runs[:-1])
+    assert len(runs[0].to_json()) < 2**20
+    assert thresholds.identity == ["url"]
+    assert scrapeqc.judge(runs[-1], thresholds).status == "OK"
+    broken = profile_of(shifted("price")(shop(4, 12_000)), 4)
+    assert scrapeqc.judge(broken, thresholds).findings[0].field == "price"
+
+
+def test_one_broken_run_among_the_good_is_pointed_out_and_teaches_nothing(profile_of):
+    fault = every(4, lambda r: {"price": None})
+    runs = [profile_of(fault(shop(n)) if n == 6 else shop(n), n) for n in range(10)]
+    thresholds = scrapeqc.train(runs)
+    (suspect,) = thresholds.suspects
+    assert (suspect.position, suspect.left_out) == (6, True)
+    assert suspect.message.startswith("price is empty in 25%")
+    assert scrapeqc.judge(profile_of(shop(10)), thresholds).status == "OK"
+    slight = every(20, lambda r: {"price": None})(shop(10))
+    assert scrapeqc.judge(profile_of(slight), thresholds).status == "QC_FAIL"
+
+
+def test_a_step_change_is_the_new_normal(profile_of):
+    cents = every(1, lambda r: {"price": round(r["price"] * 100)})
+    runs = [profile_of(cents(shop(n)) if n >= 8 else shop(n), n) for n in range(12)]
+
+    def statuses(thresholds, number):
+        both = profile_of(cents(shop(number)), number), profile_of(shop(number), number)
+        return [scrapeqc.judge(profile, thresholds).status for profile in both]
+
+    assert statuses(scrapeqc.train(runs[:9]), 9) == ["OK", "OK"]
+    assert statuses(scrapeqc.train(runs[:9], accepted=[8]), 9) == ["OK", "QC_FAIL"]
+    assert statuses(scrapeqc.train(runs), 12) == ["OK", "QC_FAIL"]
+
+
+@pytest.mark.parametrize("leaking", ["rows", "price"])
+def test_a_slow_leak_is_caught_before_a_fifth_is_gone(profile_of, leaking):
+    runs = [profile_of(shop(0), n) for n in range(8)]
+    for step in range(1, 11):
+        lost = set(random.Random(0).sample(range(300), 300)[: 6 * step])
+        records = [r | {"price": None} if at in lost else r for at, r in enumerate(shop(0))]
+        if leaking == "rows":
+            records = [record for record in records if record["price"]]
+        runs.append(profile_of(records, 7 + step))
+        verdict = scrapeqc.judge(runs[-1], scrapeqc.train(runs[:-1]))
+        if verdict.findings and step > 1:
+            break
+    assert step < 10
+    assert verdict.findings[0].kind == "slow_leak"
+
+
+def test_weekends_are_held_against_weekends(profile_of):
+    def run(number, weekend):
+        return profile_of(shop(100 * number, (60 if weekend else 200) + number % 5), number)
+
+    thresholds = scrapeqc.train([run(n, n % 7 > 4) for n in range(19)])
+    assert scrapeqc.judge(run(19, True), thresholds).status == "OK"
+    assert scrapeqc.judge(run(21, False), thresholds).status == "OK"
+    assert scrapeqc.judge(run(21, True), thresholds).status == "QC_FAIL"
+    assert "day of the week" in thresholds.bounds()["rows"].source
+
+
+@settings(derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
+@given(runs=st.lists(nested_records, min_size=2, max_size=7))
+def test_any_history_gives_thresholds_and_a_verdict_that_can_be_stored(profile_of, runs):
+    *history, latest = [profile_of(records * 8, n) for n, records in enumerate(runs)]
+    thresholds = scrapeqc.Thresholds.from_json(scrapeqc.train(history).to_json())
+    verdict = scrapeqc.Verdict.from_json(scrapeqc.judge(latest, thresholds).to_json())
+    explained = {metric for finding in verdict.findings for metric in finding.metrics}
+    assert explained == {check.metric for check in verdict.checks if check.failed}
+    assert b"\\u0000" not in verdict.to_json().replace(b"\\\\", b"")
+    assert scrapeqc.judge(history[-1], scrapeqc.train(history[-1:] * 3)).status == "OK"

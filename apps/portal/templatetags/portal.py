@@ -12,13 +12,11 @@ from apps.accounts.access import memberships_of
 from apps.portal import looks
 from apps.portal.spans import format_span
 from apps.runs.models import Run
-from apps.runs.units import unit_of
 
 register = template.Library()
 register.filter(looks.look)
 register.filter(looks.cause)
 register.filter(looks.result)
-register.filter(unit_of)
 
 
 @register.inclusion_tag("portal/parts/navigation.html", takes_context=True)

@@ -1,6 +1,7 @@
 """The finding about one field: the most specific change that its failed metrics show."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.profiling.sample import label_of
@@ -16,7 +17,7 @@ from scrapeqc.wording import format_number, percent
 
 _NOWHERE = np.empty(0, np.intp)
 _TYPES = {"number": "a number", "boolean": "a boolean", "array": "an array", "object": "an object"}
-_WHOLESALE = ("other_type", "new_shape", "changed", "jumped", "rose", "fell", "shortened")
+_WHOLESALE = ("other_type", "new_shape", "changed", "leapt", "jumped", "rose", "fell", "shortened")
 
 
 class FieldDiagnosis:
@@ -50,7 +51,7 @@ class FieldDiagnosis:
         examples = examples_of(self.sample, positions, self.name, self.pair)
         return Finding(message, kind, self.name, self.symptoms.metrics, examples)
 
-    def _kinds(self) -> "np.typing.NDArray[np.uint8]":
+    def _kinds(self) -> NDArray[np.uint8]:
         line = self.sample.lines.get(self.name)
         return np.empty(0, np.uint8) if line is None else self.sample.kinds[line]
 
@@ -98,7 +99,9 @@ class FieldDiagnosis:
     def _one_value(self) -> Finding | None:
         """Unless something else touched far more records, as when every value is rewritten."""
         last, changed_to = self.known.last, self._event("converged")
-        if not self.field.common:
+        if not self.field.common or (
+            last.type in ("array", "object") and "other_type" in self.symptoms
+        ):
             return None
         label = next(iter(self.field.common))
         if self.field.distinct == 1 < last.distinct:
@@ -114,6 +117,10 @@ class FieldDiagnosis:
             message = f'{self.name} has changed to "{label}" in {records(share)}'
             return self._finding("common_value", message, changed_to)
         label = failure.seen.subject
+        if "length" in self.symptoms and any(
+            old.startswith(label) and old != label for old in last.common
+        ):
+            return None
         share = self.field.common[label] / max(self.field.sampled, self.sample.records)
         before = last.common.get(label, 0) / last.sampled
         usual = f"it was in {percent(before)}" if before else "that value was rare or absent"
@@ -144,12 +151,8 @@ class FieldDiagnosis:
         return self._finding("other_type", message, positions)
 
     def _scaled(self) -> Finding | None:
-        failure = self.symptoms.first("jumped", "drift", "rose", "fell")
-        if not (failure and self.pair) or (
-            "borrowed" in self.symptoms
-            and "drift" not in self.symptoms
-            and "jumped" not in self.symptoms
-        ):
+        failure = self.symptoms.first("leapt", "jumped", "drift", "rose", "fell")
+        if not (failure and self.pair):
             return None
         line, signal = self.pair.lines[self.name], failure.seen.signal
         ratios = self.pair.ratios[line]
@@ -171,6 +174,7 @@ class FieldDiagnosis:
             message = f"{self.name} is typically {percent(failure.share)} of its last value"
         else:
             how = {
+                "leapt": "moved thirtyfold or more",
                 "jumped": "moved fivefold or more",
                 "rose": "rose by over 10%",
                 "fell": "fell by over 10%",
@@ -181,7 +185,7 @@ class FieldDiagnosis:
     def _shortened(self) -> Finding | None:
         failure = self.symptoms.get("shortened")
         positions = self._event("shortened")
-        if not failure or len(positions) < 0.6 * len(self._event("borrowed")) * 2:
+        if not failure or len(positions) < len(self._event("borrowed")):
             return None
         message = f"{self.name} is cut short in {records(failure.share)} ({failure.usually})"
         return self._finding("shortened", message, positions)

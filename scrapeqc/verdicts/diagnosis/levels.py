@@ -5,7 +5,12 @@ from scrapeqc.wording import counted, format_number, percent
 
 # The most telling first.
 _ORDER = ("lost_value", "cnt", "length", "median", "mean", "true", "category", "p10", "p90", "dist")
-_QUANTILES = {"p10": "The lowest tenth", "median": "Half", "p90": "The highest tenth"}
+_QUANTILES = {
+    "p10": "has its lowest tenth below",
+    "median": "is typically",
+    "p90": "has its highest tenth above",
+    "spread": "has its middle half spread over",
+}
 
 
 def describe_level(name: str, symptoms: Symptoms) -> tuple[str, str]:
@@ -27,13 +32,9 @@ def describe_level(name: str, symptoms: Symptoms) -> tuple[str, str]:
         outliers = "" if "median" in symptoms else ", though most of its values are as usual"
         return "moved", f"{name} averages {value}, and usually {usual}{outliers}"
     if signal in _QUANTILES:
-        side = "above" if signal == "p90" else "below"
-        unit = "" if seen.subject == "number" else " characters"
-        times = _times(failure)
-        return (
-            "moved",
-            f"{_QUANTILES[signal]} of {name} is {side} {value}{unit}, {times}the usual {usual}",
-        )
+        unit = " characters" if seen.subject in ("text", "array", "object") else ""
+        message = f"{name} {_QUANTILES[signal]} {_roughly(seen.value)}{unit}"
+        return "moved", f"{message}, {_times(failure)}the usual {usual}"
     if signal == "true":
         return "mix", f"{name} is true in {records(seen.value)} (usually {percent(failure.usual)})"
     if signal in ("category", "top_share"):

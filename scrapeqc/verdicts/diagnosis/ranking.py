@@ -16,7 +16,7 @@ _LIKELIEST_FIRST = """no_records repeated stopped_early renamed field_gone swapp
 # What a field shows of its own, and no change in the set of records can bring about.
 _OWN_SIGNALS = frozenset(
     {"other_type", "emptied", "changed", "converged", "borrowed", "out_of_step", "jumped"}
-    | {"rose", "fell", "drift", "shortened"}
+    | {"rose", "fell", "drift", "leapt", "shortened"}
 )
 _CAUSES = frozenset({"renamed", "field_gone", "swapped", "copied", "other_type"})
 

@@ -67,9 +67,7 @@ def _loss(
         message = f"{subject} has been shrinking slowly: it has {_size(rows)}"
         lost = percent(1 - rows.seen.value / start)
         return Finding(f"{message}, {lost} fewer than the {round(start):,} before", "slow_leak")
-    if not (pair and table and pair.gone.any()) or (
-        rows and pair.arrived.mean() > 0.5 > 0 < table.rows
-    ):
+    if not (pair and table and pair.gone.any()) or (rows and not pair.has_matches):
         return Finding(f"{subject} {size}", "fewer_records")
     gone, share = pair.comparable_before[pair.gone], float(pair.gone.mean())
     examples = examples_of(pair.before, gone, None, pair, gone=True)
