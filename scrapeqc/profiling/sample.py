@@ -108,7 +108,7 @@ class Sample(msgspec.Struct, dict=True):
         return {field: line for line, field in enumerate(self.fields)}
 
     def key_of(self, fields: Sequence[str]) -> Keys:
-        return joint_key(self.keys[[self.lines[field] for field in fields]])
+        return joint_key(self.keys[np.array([self.lines[field] for field in fields], np.intp)])
 
     def cut_for(self, fields: Sequence[str]) -> int:
         """Below which joint key of these fields the sample holds every record."""

@@ -53,7 +53,9 @@ class Values:
         if chosen.all():
             return self
         texts = [self.texts[at] for at in np.flatnonzero(chosen).tolist()]
-        return Values(*(a[chosen] for a in (self.rows, self.kinds, self.keys, self.sizes)), texts)
+        return Values(
+            self.rows[chosen], self.kinds[chosen], self.keys[chosen], self.sizes[chosen], texts
+        )
 
 
 _NO_VALUES = Values(
@@ -110,7 +112,7 @@ class Sampler:
         """The sample, and every field's filled values in its records."""
         rows = np.unique(np.concatenate(self._rows))
         values = {field: Values.join(pieces) for field, pieces in self._values.items()}
-        choices = []
+        choices: list[Choice] = []
         if self._own_fields and (len(rows) > self._budget or self._cut < ALL_KEYS):
             choices, kept = self._choose(rows, values)
             rows = rows[kept]

@@ -108,7 +108,8 @@ def _batches(
         f"({cell.key})::UBIGINT",
         cell.size,
         f"""CASE WHEN {sampled} THEN CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
-            THEN {cell.text}[:{_TEXT_START}] || {cell.text}[-{_TEXT_END}:] ELSE {cell.text} END END""",
+            THEN {cell.text}[:{_TEXT_START}] || {cell.text}[-{_TEXT_END}:]
+            ELSE {cell.text} END END""",
     ]
     stream = connection.sql(query.select(outputs)).__arrow_c_stream__()
     next_row, width = first_row, len(fields) or 1

@@ -10,7 +10,7 @@ from scrapeqc.verdicts.signals import SIGNALS, Scale, Signal
 
 RARITY_SIGMAS = 2.5
 _LARGEST_LOG = 700
-# How many times over one wild value may multiply a mean, where records turn over.
+# How many times over one wild value may multiply a mean.
 _WILDEST = 10
 # So many values may double or vanish, which matters where there are few.
 _ODD_VALUES = 3
@@ -52,8 +52,6 @@ class Band(msgspec.Struct, array_like=True):
     # Where a slow decline has gone too far, and the position at which it began.
     floor: tuple[float, float] | None = None
     weekdays: list[float] = []
-    # Whether its records turn over so fast that one wild value among them is no news.
-    resampled: bool = False
 
     @property
     def meaning(self) -> Signal:
@@ -74,13 +72,15 @@ class Band(msgspec.Struct, array_like=True):
         width = min(width, self.widest)
         ahead = self.trend * occasion.gap
         lowest = centre + min(0, ahead) - max(self.fall, width)
-        low = self.value_at(max(lowest, self.floor[0]) if self.floor else lowest, count)
+        low = self.value_at(
+            max(lowest, self.floor[0] + centre - self.centre) if self.floor else lowest, count
+        )
         high = self.value_at(centre + max(0, ahead) + max(self.rise, width), count)
         usual, whole = self.value_at(centre, count), self._whole(count)
         slack = self.tolerated * (whole / size if signal.scale is Scale.SHARE else 1)
         if self.signal in ("mean", "length"):
             slack += _ODD_VALUES * abs(usual) / size
-        slack += self.resampled * min(2 * spread / math.sqrt(size), _WILDEST * abs(usual))
+            slack += min(2 * spread / math.sqrt(size), _WILDEST * abs(usual))
         low, high = min(low, usual - slack), max(high, usual + slack)
         if signal.scale is Scale.SHARE:
             low, high = max(0, low), min(whole, high)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
+from msgspec.structs import replace
 
 from scrapeqc.verdicts.bands import Band
 from scrapeqc.verdicts.observing import Observation, Observations
@@ -18,8 +19,9 @@ _NOISE_SIGMAS = 4.0
 _BEYOND_WORST = 1.4
 _BEYOND_HIGHEST = 0.5
 _BEYOND_ANY = math.log(2)
-_LEAK, _DRIFT_STEP = 0.1, 0.15
-_FAST_TURNOVER = 0.2
+_LEAK = 0.1
+# A drift above the first may be a step; one that is usually above the second never rests.
+_DRIFT_STEP, _RESTLESS = 0.15, 0.005
 _NEARLY_UNIQUE = 0.9
 _NOVELTIES = ("new_value", "new_shape", "lost_value", "new_fields")
 _WEEKLY = ("rows", "duration", "emits")
@@ -48,7 +50,7 @@ def fit_bands(history: History) -> dict[str, Band]:
         elif last.signal == "drift":
             bands[metric] = _drift(last, seen, history.accepted)
         elif any(seen := [o if _is_comparable(o, last) else None for o in seen]):
-            bands[metric], levels[metric] = _level(seen, turnover.get(last.table))
+            bands[metric], levels[metric] = _level(seen, turnover.get(last.table, 1))
     _follow_levels([bands[metric] for metric in levels], np.array([*levels.values()]), history)
     return bands
 
@@ -107,6 +109,8 @@ def _drift(
     band = Band(
         last.signal, last.field, last.table, len(moves), last.count, still, signal.fall, signal.rise
     )
+    if median(moves) > _RESTLESS:
+        band.fall, band.rise = 2 * band.fall, 2 * band.rise
     band.width = _width(math.sqrt(fmean(move**2 for move in moves)), max(moves), band.runs)
     return band
 
@@ -115,7 +119,7 @@ def _width(error: float, worst_error: float, runs: int) -> float:
     return _caution(runs) * max(_SIGMAS * error, _BEYOND_WORST * worst_error)
 
 
-def _level(seen: Sequence[Observation | None], turnover: float | None) -> tuple[Band, list[float]]:
+def _level(seen: Sequence[Observation | None], turnover: float) -> tuple[Band, list[float]]:
     """A band that lacks its centre and width, and the metric's positions on the band's scale."""
     known = [o for o in seen if o]
     last, runs = known[-1], len(known)
@@ -124,7 +128,7 @@ def _level(seen: Sequence[Observation | None], turnover: float | None) -> tuple[
         name = "unique"
     signal = SIGNALS[name]
     band = Band(name, last.field, last.table, runs, last.count, 0, signal.fall, signal.rise)
-    noise = _NOISE_SIGMAS * math.sqrt(turnover or 1)
+    noise = _NOISE_SIGMAS * math.sqrt(turnover)
     if signal.scale is Scale.SHARE:
 
         def position(o: Observation) -> float:
@@ -142,7 +146,8 @@ def _level(seen: Sequence[Observation | None], turnover: float | None) -> tuple[
             band.growth, band.tolerated = median(o.value / o.count for o in known[-5:]) ** 0.5, 3
             band.noise = noise * math.sqrt(last.count / last.value) / 2
         elif name in ("mean", "length"):
-            band.resampled = (turnover or 1) > _FAST_TURNOVER
+            # One wild value that leaves moves the mean by one standard error.
+            noise = max(noise, 2)
             band.noise = noise * max(o.spread / math.hypot(o.value, band.unit) for o in known[-10:])
         elif name in ("rows", "emits"):
             band.tolerated = 2
@@ -156,7 +161,7 @@ def _level(seen: Sequence[Observation | None], turnover: float | None) -> tuple[
 
         for o in known[-10:]:
             if o.leeway:
-                low, high = (position(o._replace(value=value)) for value in o.leeway)
+                low, high = (position(replace(o, value=value)) for value in o.leeway)
                 band.fall = max(band.fall, signal.fall + position(o) - low)
                 band.rise = max(band.rise, signal.rise + high - position(o))
         if last.value == 0 and name != "rows":
@@ -199,7 +204,7 @@ def _complete(band: Band, course: Course, line: int, last_accepted: int) -> None
     band.width = _width(float(course.error[line]), float(course.worst_error[line]), band.runs)
     if band.weekdays:
         # Each day's effect was fitted to the same few runs that the error comes from.
-        band.width *= 1 + 7 / band.runs
+        band.width *= 1 + len(set(band.weekdays)) / band.runs
     if band.signal == "rows" and band.runs >= 8:
         # However wild its moves, a run far smaller than any good one is broken.
         reach = np.nanmax(np.abs(course.steady[line] - band.centre))
@@ -210,7 +215,7 @@ def _complete(band: Band, course: Course, line: int, last_accepted: int) -> None
         share = math.sin(band.centre) ** 2
         band.fall = band.centre - _arcsine(share - band.fall - 0.3 * share * (1 - share))
         band.rise = _arcsine(share + band.rise) - band.centre
-    if band.signal in ("rows", "cnt") and not band.weekdays:
+    if band.signal in ("rows", "cnt"):
         band.floor = _leak_floor(band, course.steady[line, last_accepted:])
 
 
@@ -219,6 +224,8 @@ def _leak_floor(band: Band, steady: Floats) -> tuple[float, float] | None:
         return None
     if band.signal == "rows":
         return slow_decline(steady, _LEAK)
+    if band.centre < _arcsine(0.4):
+        return None
     found = slow_decline(np.sin(steady) ** 2, _LEAK)
     return found and (_arcsine(found[0]), _arcsine(found[1]))
 

@@ -18,7 +18,7 @@ def judge(profile: Profile, thresholds: Thresholds | None = None) -> Verdict:
         checks = [
             _check(name, seen) for name, seen in observed.items() if SIGNALS[seen.signal].core
         ]
-        findings = []
+        findings: list[Finding] = []
     else:
         checks, findings = _compare(profile, thresholds)
         if findings and thresholds.before_latest:

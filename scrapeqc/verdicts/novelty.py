@@ -17,7 +17,7 @@ Share = tuple[str, float, int, str]
 # Something counts as new where its share is this many times what it was.
 _NEWLY = 3
 _FEWEST_IN_A_SECTION = 8
-_FAR = 3
+_FAR, _FEWEST_FOR_A_RANGE = 3, 20
 _HONESTLY_NEW = 0.25
 
 
@@ -54,7 +54,12 @@ def novelties(
     before = max(last.sampled, table.sample.records)
     yield "lost_value", held / before, before, label
 
-    if last.type == "number" and last.quantiles and name in table.sample.lines:
+    if (
+        last.type == "number"
+        and last.quantiles
+        and last.sampled >= _FEWEST_FOR_A_RANGE
+        and name in table.sample.lines
+    ):
         yield "far_out", doubted(int(far_out(name, last, table.sample).sum())), whole, ""
 
 
@@ -74,8 +79,9 @@ def far_out(name: str, last: FieldProfile, sample: Sample) -> NDArray[np.bool_]:
     line, (low, *_, high) = sample.lines[name], last.quantiles
     reach = _FAR * (high - low) + 0.1 * max(abs(low), abs(high)) or math.inf
     sizes = sample.sizes[line].astype(float)
-    numbers: NDArray[np.bool_] = sample.kinds[line] == Kind.NUMBER.value
-    return numbers & ((sizes < low - reach) | (sizes > high + reach))
+    numbers = sample.kinds[line] == Kind.NUMBER.value
+    far: NDArray[np.bool_] = numbers & ((sizes < low - reach) | (sizes > high + reach))
+    return far
 
 
 def _excess(count: float, usual: float) -> float:

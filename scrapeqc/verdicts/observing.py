@@ -1,8 +1,8 @@
 """Turns a profile, beside the memory of the runs before it, into the value of every metric."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from scrapeqc.profiling.model import FieldProfile, Profile, TableProfile
@@ -16,7 +16,7 @@ _FEWEST_FOR = {"p10": 100, "median": 15, "p90": 100}
 _FEWEST_FOR_CATEGORIES, _FEWEST_FOR_SPREAD = 30, 50
 
 
-class Observation(NamedTuple):
+class Observation(msgspec.Struct, gc=False):
     signal: str
     field: str | None
     table: str | None
@@ -35,9 +35,9 @@ Observations = dict[str, Observation]
 
 def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) -> Observations:
     found: Observations = {}
-    for name in ("duration", "emits", "rows", "row_size"):
-        if (value := getattr(profile, name)) is not None:
-            found[name] = Observation(name, None, None, value, profile.rows)
+    for size in ("duration", "emits", "rows", "row_size"):
+        if (value := getattr(profile, size)) is not None:
+            found[size] = Observation(size, None, None, value, profile.rows)
     tables = {table.name: table for table in profile.tables}
     for name in dict.fromkeys([*tables, *(table.name for table in memory.tables)]):
         rows = tables[name].rows if name in tables else 0
@@ -61,8 +61,8 @@ def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) 
             for signal, share, count, subject in novelties(name, field, known, table, rewritten):
                 seen = Observation(signal, name, field.table, 100 * share, count, subject)
                 found[f"{name}:{signal}"] = seen
-    for name, pair in pairs.items():
-        found |= _changes(pair, name, profile)
+    for table_name, matched in pairs.items():
+        found |= _changes(matched, table_name, profile)
     return found
 
 
@@ -94,14 +94,14 @@ def _levels(name: str, field: FieldProfile, known: FieldMemory | None, rows: int
             and field.sampled >= _FEWEST_FOR[signal]
             and (at == 3 or field.type == "number")
         ):
-            # Few distinct values make a quantile leap, so it may be anywhere between its neighbours.
+            # Few distinct values make a quantile leap, so it may go as far as its neighbours.
             low, value, high = field.quantiles[at - 1 : at + 2]
             quantile = seen(signal, value, field.sampled, field.type or "")
-            found[f"{name}:{signal}"] = quantile._replace(leeway=(low, high))
+            found[f"{name}:{signal}"] = msgspec.structs.replace(quantile, leeway=(low, high))
     is_varied = field.type == "number" and min(field.distinct, field.sampled) >= _FEWEST_FOR_SPREAD
     if is_varied and field.quantiles and field.quantiles[2] < field.quantiles[4]:
         spread = min(field.quantiles[4] - field.quantiles[2], 1e300)
-        found[f"{name}:spread"] = seen("spread", spread, field.sampled)._replace(spread=0)
+        found[f"{name}:spread"] = seen("spread", spread, field.sampled)
     if field.sampled >= _FEWEST_FOR_CATEGORIES and field.type != "boolean":
         top, count = next(iter(field.common.items()))
         found[f"{name}:top_share"] = seen(

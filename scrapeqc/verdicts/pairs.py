@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ class Pair:
     def lines(self) -> dict[str, int]:
         return {field: line for line, field in enumerate(self.fields)}
 
-    def _both(self, matrix: str) -> tuple[NDArray[np.generic], NDArray[np.generic]]:
+    def _both(self, matrix: str) -> tuple[NDArray[Any], NDArray[Any]]:
         sides = ((self.before, self.old), (self.after, self.new))
         old, new = (
             getattr(sample, matrix)[[sample.lines[field] for field in self.fields]][:, positions]
@@ -54,7 +55,7 @@ class Pair:
 
     @cached_property
     def keys(self) -> tuple[Keys, Keys]:
-        return self._both("keys")  # type: ignore[return-value]
+        return self._both("keys")
 
     @cached_property
     def ratios(self) -> NDArray[np.float64]:
@@ -82,7 +83,10 @@ class Pair:
             np.abs(np.subtract(new_size, old_size, dtype=float)) <= 0.25 * (high - low)
         )
         events = {
-            "emptied": (old != 0) & (new == 0),
+            # A field that many records lack comes and goes honestly.
+            "emptied": (old != 0)
+            & (new == 0)
+            & ((old != 0).sum(axis=1, keepdims=True) > _MOSTLY * len(self.new)),
             "changed": changed & ~slight,
             "rose": ratios > _MOVE,
             "fell": ratios < 1 / _MOVE,
@@ -147,18 +151,16 @@ def _converged(old: Keys, new: Keys, changed: Mask) -> Mask:
 def _borrowed(old: Keys, new: Keys, changed: Mask) -> Mask:
     """The records that took a value which was another's alone, unless that may be chance."""
     holders = _holders(old, new)
-    scarce = changed & (holders <= 2)
-    taken = scarce & (holders > 0)
-    return (
-        taken
-        if taken.sum() >= 0.7 * max(scarce.sum(), 0.5 * changed.sum())
-        else np.zeros_like(changed)
-    )
+    held = changed & (holders > 0)
+    taken = held & (holders <= 2)
+    is_telling = held.sum() >= 0.85 * changed.sum() and taken.sum() >= 0.5 * changed.sum()
+    return taken if is_telling else np.zeros_like(changed)
 
 
 def _holders(keys: Keys, values: Keys) -> Positions:
     ordered = np.sort(keys)
-    return np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
+    counts: Positions = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
+    return counts
 
 
 def pair_up(before: Sample, after: Sample, identity: Sequence[str]) -> Pair | None:

@@ -79,19 +79,20 @@ def weekday_effects(series: Floats, weekdays: Sequence[int]) -> list[float]:
     """How far each day of the week is from the rest, if that explains most of one series' moves."""
     known = ~np.isnan(series)
     values, days = series[known], np.array(weekdays)[known]
-    seen = np.unique(days)
-    spare = len(values) - len(seen) - 1
-    if len(seen) < 2 or spare < 6:
-        return []
-    design = np.column_stack([days[:, None] == seen, np.arange(len(values))]).astype(float)
-    fitted = np.linalg.lstsq(design, values)[0]
-    unexplained = np.sqrt(np.square(values - design @ fitted).sum() / spare)
-    # The fewer runs there are to spare, the better the fit must be.
-    if unexplained * (2 + 8 / spare) >= np.sqrt(np.square(np.diff(values)).mean()):
-        return []
-    effects = np.zeros(7)
-    effects[seen] = fitted[:-1] - np.median(fitted[:-1])
-    return [float(effect) for effect in effects]
+    best, effects = np.sqrt(np.square(np.diff(values)).sum() / max(1, len(values) - 1)), []
+    for groups in (np.arange(7) // 5, np.arange(7)):
+        seen = np.unique(groups[days])
+        spare = len(values) - len(seen) - 1
+        if len(seen) < 2 or spare < 5:
+            continue
+        design = np.column_stack([groups[days][:, None] == seen, np.arange(len(values))])
+        fitted = np.linalg.lstsq(design.astype(float), values)[0]
+        # The fewer runs there are to spare, the better the fit must be.
+        error = np.sqrt(np.square(values - design @ fitted).sum() / spare) * (2 + 8 / spare)
+        if error < best:
+            by_group = dict(zip(seen.tolist(), fitted[:-1] - np.median(fitted[:-1]), strict=True))
+            best, effects = error, [float(by_group.get(group, 0)) for group in groups.tolist()]
+    return effects
 
 
 def slow_decline(series: Floats, least: float) -> tuple[float, float] | None:

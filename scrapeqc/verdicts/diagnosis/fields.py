@@ -58,7 +58,8 @@ class FieldDiagnosis:
     def _event(self, signal: str) -> Positions:
         if not self.pair or self.name not in self.pair.lines:
             return _NOWHERE
-        return self.pair.new[self.pair.events[signal][self.pair.lines[self.name]]]
+        positions: Positions = self.pair.new[self.pair.events[signal][self.pair.lines[self.name]]]
+        return positions
 
     def _emptied(self) -> Finding | None:
         count, emptied = self.symptoms.get("cnt"), self.symptoms.get("emptied")

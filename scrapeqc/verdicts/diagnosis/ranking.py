@@ -10,9 +10,12 @@ from scrapeqc.verdicts.diagnosis.tables import diagnose_volume
 from scrapeqc.verdicts.results import Finding
 from scrapeqc.wording import listed
 
-_LIKELIEST_FIRST = """no_records repeated stopped_early renamed field_gone swapped copied out_of_step
-    fewer_records emptied stuck other_type scaled common_value shortened reshaped borrowed section_lost
-    slow_leak more_records replaced changed new_fields""".split()  # noqa: SIM905
+_LIKELIEST_FIRST = [
+    *("no_records", "repeated", "stopped_early", "renamed", "field_gone", "swapped", "copied"),
+    *("out_of_step", "fewer_records", "emptied", "stuck", "other_type", "scaled", "common_value"),
+    *("shortened", "reshaped", "borrowed", "section_lost", "slow_leak", "more_records"),
+    *("replaced", "changed", "new_fields"),
+]
 # What a field shows of its own, and no change in the set of records can bring about.
 _OWN_SIGNALS = frozenset(
     {"other_type", "emptied", "changed", "converged", "borrowed", "out_of_step", "jumped"}
@@ -73,12 +76,13 @@ def _of_table(case: Case, table: str | None, failures: list[Failure]) -> list[Fi
             "rows" in general or "repeated_records" in general,
         )
     findings = [*filter(None, [volume]), *fields.values()]
-    if failure := general.get("new_fields"):
+    if added := general.get("new_fields"):
         renamed = next((finding for finding in findings if finding.kind == "renamed"), None)
         names = new_fields(case, table)
-        message = f"{listed(names)} {'is' if len(names) == 1 else 'are'} new, filled in {records(failure.share)}"
+        message = f"{listed(names)} {'is' if len(names) == 1 else 'are'} new"
+        message += f", and filled in {records(added.share)}"
         finding = renamed or Finding(message, "new_fields", names[0])
-        absorb(finding, [failure.check.metric])
+        absorb(finding, [added.check.metric])
         findings += [] if renamed else [finding]
     return findings
 

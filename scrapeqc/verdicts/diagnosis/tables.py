@@ -48,7 +48,7 @@ def _size(rows: Failure) -> str:
 
 def _repeats(table: TableProfile, failure: Failure, pair: Pair | None) -> Finding:
     sample = table.sample
-    firsts = np.unique(sample.key_of(sample.fields), return_index=True)[1] if sample.fields else []
+    firsts = np.unique(sample.key_of(sample.fields), return_index=True)[1]
     positions = np.setdiff1d(np.arange(sample.records), firsts)
     where = f" of table {table.name}" if table.name else ""
     message = (
