@@ -1,6 +1,7 @@
 """Rows of cells as people lay them out: finds the header, and tells records from other rows."""
 
 import itertools
+import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,8 @@ from scrapeqc.wording import counted, printable
 PADDING = " \t\r\n\xa0"
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MOST_TITLE_ROWS = 20
+_ROWS_SUMMED_AT_ONCE = 100
+_TOTALS_LABELS = ("total", "totals", "sum")
 
 
 class Grid:
@@ -36,7 +39,22 @@ class Grid:
         self._rows = itertools.chain(top[at + 1 :], filled)
 
     def records(self) -> Iterator[list[str]]:
-        """The sound rows, each with one cell for each name."""
+        """The sound rows, each with one cell for each name, without a last row of totals."""
+        rows, sums = self._sound_rows(), _ColumnSums(len(self.header))
+        held: list[Row] = []
+        while chunk := list(itertools.islice(rows, _ROWS_SUMMED_AT_ONCE)):
+            *earlier, last = held + chunk
+            held, records = [last], [cells for _, cells in earlier]
+            sums.add(records)
+            yield from records
+        for line, cells in held:
+            if sums.are_totalled_by(cells):
+                self.changed = True
+                self._report.note(f"line {line} is a row of totals, and was skipped")
+            else:
+                yield cells
+
+    def _sound_rows(self) -> Iterator[Row]:
         header, width = self.header, len(self.header)
         named, order = set(header), None
         least = max((at + 1 for at, name in enumerate(header) if name), default=0)
@@ -56,7 +74,7 @@ class Grid:
                 if len(cells) != width:
                     self.changed = True
                     cells = (cells + [""] * width)[:width]
-                yield cells if order is None else [cells[at] for at in order]
+                yield line, (cells if order is None else [cells[at] for at in order])
 
     def _damaged(self, why: str, line: int) -> None:
         self.changed = True
@@ -88,6 +106,36 @@ class Grid:
                     )
             names[name] = None
         return list(names)
+
+
+class _ColumnSums:
+    def __init__(self, width: int) -> None:
+        self._rows = 0
+        # By position. A column leaves once it holds anything but numbers.
+        self._sums = dict.fromkeys(range(1, width), 0.0)
+        self._first_is_always_filled = True
+
+    def add(self, rows: list[list[str]]) -> None:
+        self._rows += len(rows)
+        self._first_is_always_filled &= all(row[0] for row in rows)
+        for at in list(self._sums):
+            try:
+                self._sums[at] += sum(float(row[at]) for row in rows if row[at])
+            except ValueError:
+                del self._sums[at]
+
+    def are_totalled_by(self, row: list[str]) -> bool:
+        label, *cells = _trimmed(row)
+        is_labelled = label.lower().removesuffix(":") in _TOTALS_LABELS
+        if self._rows < 2 or not (is_labelled or (not label and self._first_is_always_filled)):
+            return False
+        filled = {at: cell for at, cell in enumerate(cells, 1) if cell}
+        return any(self._sums.get(at) for at in filled) and all(
+            at in self._sums
+            and NUMBER.fullmatch(cell)
+            and math.isclose(float(cell), self._sums[at])
+            for at, cell in filled.items()
+        )
 
 
 def _trimmed(cells: list[str]) -> list[str]:

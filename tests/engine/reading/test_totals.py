@@ -1,0 +1,15 @@
+import pytest
+
+import scrapeqc
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("TOTAL,0.3,7,", 2), ("sum,,7,", 2), (",0.3,7,", 2), ("Total,0.3,8,", 3), ("c,0.3,7,", 3)],
+)
+def test_a_last_row_is_skipped_only_if_it_totals_the_others(tmp_path, last, rows):
+    path = tmp_path / "run.csv"
+    path.write_text(f"name,price,stock,note\na,0.1,3,x\nb,0.2,4,y\n{last}\n")
+    profile = scrapeqc.profile(path)
+    assert profile.rows == rows
+    assert ("line 4 is a row of totals, and was skipped" in profile.notes) == (rows == 2)
