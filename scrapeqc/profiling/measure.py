@@ -61,9 +61,8 @@ def _add_table(result: Profile, run: RunData, table: Table, identity: list[str])
         TableProfile(name, tally.rows, tally.repeated(), sample, files, tally.sampler.identity)
     )
     for field in table.fields:
-        own = result.fields[table_prefix(table.name) + field.name] = tally.fields[field].profile(
-            name
-        )
+        own = tally.fields[field].profile(name)
+        result.fields[table_prefix(table.name) + field.name] = own
         if field in values:
             add_evidence(own, values[field])
     return tally.value_bytes

@@ -88,9 +88,8 @@ class Band(msgspec.Struct, array_like=True):
             # A run with no records is never like runs that had some.
             least = int(self.signal == "rows" and usual >= 1)
             return max(least, math.ceil(low - 1e-6)), math.floor(high + 1e-6)
-        return _rounded(low, math.floor), None if self.rise > _LARGEST_LOG else _rounded(
-            high, math.ceil
-        )
+        has_max = self.rise <= _LARGEST_LOG
+        return _rounded(low, math.floor), (_rounded(high, math.ceil) if has_max else None)
 
     def value_at(self, position: float, count: int) -> float:
         scale = self.meaning.scale

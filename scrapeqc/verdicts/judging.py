@@ -1,6 +1,7 @@
 """Compares a profile with thresholds."""
 
 from scrapeqc.profiling.model import Profile
+from scrapeqc.verdicts.bands import Occasion
 from scrapeqc.verdicts.diagnosis.case import Case, Failure
 from scrapeqc.verdicts.diagnosis.ranking import diagnose
 from scrapeqc.verdicts.memory import Memory
@@ -58,6 +59,8 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
             if seen.signal == "dist" and not seen.count and metric not in thresholds.edits:
                 check.min = 0
             check.ignored = thresholds.ignores(metric, seen.field)
+            if metric == "row_size" and metric not in thresholds.edits:
+                check.ignored = _ignored_field_came_or_went(profile, thresholds)
             check.failed = check.outside and not check.ignored
         if (
             check.failed
@@ -76,6 +79,16 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
         if metric not in observed and band.meaning.core
     ]
     return checks, diagnose(Case(profile, memory, pairs), failures) + typed
+
+
+def _ignored_field_came_or_went(profile: Profile, thresholds: Thresholds) -> bool:
+    """Its bytes are part of `row_size`, which would raise the same alarm in other words."""
+    for name in thresholds.ignored_fields:
+        field, band = profile.fields.get(name), thresholds.bands.get(f"{name}_cnt")
+        was_filled = band is not None and band.usual(band.count, Occasion()) >= 0.5
+        if was_filled != bool(field and field.filled):
+            return True
+    return False
 
 
 def _fails_unedited(check: Check, learned: tuple[float | None, float | None]) -> bool:

@@ -33,10 +33,8 @@ class FieldMemory(msgspec.Struct):
                 values[label] = max(share, values.pop(label, 0))
         traits, unseen = {}, (0.0 if self.runs else 1.0, 0.0)
         for trait in self.traits | field.traits:
-            share, (low, high) = (
-                field.traits.get(trait, 0) / field.sampled,
-                self.traits.get(trait, unseen),
-            )
+            share = field.traits.get(trait, 0) / field.sampled
+            low, high = self.traits.get(trait, unseen)
             traits[trait] = min(low, share), max(high, share)
         recent = dict(list(values.items())[-_MOST_VALUES_KNOWN:])
         return FieldMemory(field, self.runs + 1, recent, traits, streaks)

@@ -189,7 +189,8 @@ def _comparable(sample: Sample, identity: Sequence[str], cut: int) -> tuple[Posi
 
 def _single(keys: Keys) -> Positions:
     _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-    return firsts[counts == 1]
+    single: Positions = firsts[counts == 1]
+    return single
 
 
 def find_identity(samples: Sequence[Sample]) -> list[str]:

@@ -20,11 +20,15 @@ _FEWEST_RUNS_TO_SUSPECT = 5
 
 
 def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresholds:
-    """Thresholds from good runs, oldest first.
+    """Thresholds from good runs, oldest first unless each has its `finished_at`.
 
     `accepted` holds the positions of runs that a person vouched for as the new normal.
     """
-    given = list(enumerate(profiles))[-TRAINING_RUNS:]
+    given = list(enumerate(profiles))
+    times = {position: run.finished_at for position, run in given if run.finished_at}
+    if len(times) == len(given):
+        given.sort(key=lambda item: times[item[0]])
+    given = given[-TRAINING_RUNS:]
     if not given:
         raise InputError("training needs at least one good run")
     course = _Course(dict(given), accepted)
@@ -37,7 +41,9 @@ def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresh
     thresholds = course.thresholds(len(course.runs))
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT and given[-1][0] not in accepted:
         position, latest = given[-1]
-        if len(course.runs) - 1 in stand_out(course.observed):
+        if position == course.only_empty_run() or len(course.runs) - 1 in stand_out(
+            course.observed
+        ):
             before = course.thresholds(len(course.runs) - 1)
             if findings := judge(latest, before).findings:
                 thresholds.before_latest = before
@@ -80,16 +86,23 @@ class _Course:
             usual_gap=max(0, usual_gap),
         )
 
+    def only_empty_run(self) -> int | None:
+        """The position of the run with no records, if all the others have some."""
+        empty = [position for position, run in self.runs.items() if not run.rows]
+        return empty[0] if len(empty) == 1 else None
+
     def one_offs(self) -> list[int]:
         """The positions of runs that stand out, where the run after is as if they never were."""
-        found = []
+        first = next(iter(self.runs))
+        # The first run has none before it to stand out from.
+        found = [first] if first == self.only_empty_run() and 0 not in self._accepted else []
         for at, metrics in stand_out(self.observed).items():
             if at not in self._accepted and at + 1 < len(self._profiles):
                 after = self._observe(self._profiles[at + 1], self._memories[at])
                 skipping = [*self.observed[:at], after, *self.observed[at + 2 :]]
                 if metrics.isdisjoint(stand_out(skipping, margin=1).get(at, ())):
                     found.append(list(self.runs)[at])
-        return found[: max(1, len(self._profiles) // 10)]
+        return list(dict.fromkeys(found))[: max(1, len(self._profiles) // 10)]
 
     def suspect(self, position: int, others: dict[int, Profile]) -> Suspect:
         earlier = list(self.runs).index(position)

@@ -228,3 +228,35 @@ def test_any_history_gives_thresholds_and_a_verdict_that_can_be_stored(profile_o
     assert explained == {check.metric for check in verdict.checks if check.failed}
     assert b"\\u0000" not in verdict.to_json().replace(b"\\\\", b"")
     assert scrapeqc.judge(history[-1], scrapeqc.train(history[-1:] * 3)).status == "OK"
+
+
+def test_runs_are_learned_in_the_order_of_their_times(profile_of):
+    thresholds = scrapeqc.train([profile_of(shop(n, 80), n) for n in reversed(range(6))])
+    assert scrapeqc.judge(profile_of(shop(6, 80), 6), thresholds).status == "OK"
+
+
+@pytest.mark.parametrize("empty", [0, 6])
+def test_an_empty_run_at_either_end_of_the_history_is_pointed_out(profile_of, empty):
+    runs = [profile_of([] if n == empty else shop(n), n) for n in range(7)]
+    thresholds = scrapeqc.train(runs)
+    assert [suspect.position for suspect in thresholds.suspects] == [empty]
+    assert scrapeqc.judge(profile_of(shop(7), 7), thresholds).status == "OK"
+
+
+def test_an_ignored_field_may_come_or_go(profile_of, thresholds):
+    ignoring = thresholds.with_edits({}, ["title", "blurb"])
+    gone = [{k: v for k, v in record.items() if k != "title"} for record in shop(10)]
+    new = [record | {"blurb": record["url"]} for record in shop(10)]
+    assert [scrapeqc.judge(profile_of(run), ignoring).status for run in (gone, new)] == ["OK", "OK"]
+
+
+def test_records_after_only_empty_runs_are_not_given_as_a_percentage(profile_of):
+    verdict = scrapeqc.judge(profile_of(shop(0, 80)), scrapeqc.train([profile_of([])] * 2))
+    assert verdict.findings[0].message == "The run has 80 records; it usually has none"
+
+
+def test_an_inverted_flag_is_not_called_off_by_one(profile_of):
+    thresholds = scrapeqc.train([profile_of(shop(0), n) for n in range(4)])
+    inverted = every(1, lambda r: {"in_stock": not r["in_stock"]})(shop(0))
+    (finding,) = scrapeqc.judge(profile_of(inverted, 4), thresholds).findings
+    assert finding.message.startswith("in_stock is the opposite of its last value")

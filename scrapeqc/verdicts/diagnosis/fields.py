@@ -94,6 +94,11 @@ class FieldDiagnosis:
             or self.field.distinct < 0.7 * self.known.last.distinct
         ):
             return None
+        changed = self.symptoms.get("changed")
+        if self.known.last.distinct == 2 and changed and changed.share > 0.9:
+            # The opposite of one of two values is also that of any neighbour who differed.
+            message = f"{self.name} is the opposite of its last value in {records(changed.share)}"
+            return self._finding("changed", message, self._event("changed"))
         message = f"{self.name} is off by one record: records have their neighbour's value"
         return self._finding("out_of_step", message, self._event("changed"))
 

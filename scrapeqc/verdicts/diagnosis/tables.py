@@ -22,6 +22,8 @@ def diagnose_volume(case: Case, name: str | None, symptoms: Symptoms) -> Finding
         finding = _repeats(table, repeats, pair)
     elif rows and not rows.seen.value:
         finding = Finding(f"{subject} has no records; it usually has {_about(rows)}", "no_records")
+    elif rows and not rows.fell and rows.usual < 0.5:
+        finding = Finding(f"{subject} has {_size(rows)}; it usually has none", "more_records")
     elif rows and not rows.fell:
         message = (
             f"{subject} has {_size(rows)}, {percent(rows.seen.value / max(1, rows.usual) - 1)}"
