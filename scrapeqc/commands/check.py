@@ -7,7 +7,13 @@ from pathlib import Path
 import msgspec
 
 import scrapeqc
-from scrapeqc.commands.options import add_identity, add_json, add_records_at, tables_of
+from scrapeqc.commands.options import (
+    add_identity,
+    add_json,
+    add_records_at,
+    read_thresholds,
+    tables_of,
+)
 from scrapeqc.wording import counted, format_number, printable
 
 
@@ -25,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    thresholds = _read_thresholds(options.thresholds) if options.thresholds else None
+    thresholds = read_thresholds(options.thresholds) if options.thresholds else None
     identity = options.identity or (thresholds.identity if thresholds else None)
     profile = scrapeqc.profile(
         tables_of(options.files), records_at=options.records_at, identity=identity
@@ -43,13 +49,6 @@ def run(options: Namespace) -> int:
     else:
         _print_verdict(profile, verdict)
     return int(verdict.status != "OK")
-
-
-def _read_thresholds(path: Path) -> "scrapeqc.Thresholds":
-    try:
-        return scrapeqc.Thresholds.from_json(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except scrapeqc.InputError as error:
-        raise scrapeqc.InputError(f"{path} is {error}") from error
 
 
 def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> None:

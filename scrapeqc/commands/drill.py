@@ -5,8 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import scrapeqc
-from scrapeqc.commands.check import _read_thresholds
-from scrapeqc.commands.options import add_json, add_records_at, tables_of
+from scrapeqc.commands.options import add_json, add_records_at, read_thresholds, tables_of
 from scrapeqc.wording import counted, printable
 
 
@@ -25,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     drill = scrapeqc.fire_drill(
         tables_of(options.files),
-        _read_thresholds(options.thresholds),
+        read_thresholds(options.thresholds),
         records_at=options.records_at,
         seed=options.seed,
     )

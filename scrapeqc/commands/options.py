@@ -2,6 +2,9 @@
 
 import os
 from argparse import ArgumentParser
+from pathlib import Path
+
+import scrapeqc
 
 
 def add_records_at(parser: ArgumentParser) -> None:
@@ -33,3 +36,10 @@ def tables_of(arguments: list[str]) -> dict[str | None, list[str]]:
         else:
             tables.setdefault(None, []).append(argument)
     return tables
+
+
+def read_thresholds(path: Path) -> "scrapeqc.Thresholds":
+    try:
+        return scrapeqc.Thresholds.from_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except scrapeqc.InputError as error:
+        raise scrapeqc.InputError(f"{path} is {error}") from error

@@ -11,6 +11,15 @@ from scrapeqc.verdicts.signals import SIGNALS
 from scrapeqc.verdicts.thresholds import Thresholds
 from scrapeqc.wording import format_number
 
+# How the name of the core metric ends that measures each kind of finding.
+_CORE_METRIC_OF = {
+    **dict.fromkeys(("no_records", "stopped_early", "fewer_records", "more_records"), ("rows",)),
+    **dict.fromkeys(("section_lost", "slow_leak"), ("rows",)),
+    **dict.fromkeys(("emptied", "field_gone", "filled"), ("_cnt",)),
+    **dict.fromkeys(("scaled", "moved", "shortened", "lengthened", "mix"), ("_avg",)),
+    **dict.fromkeys(("stuck", "variety"), ("_dist",)),
+}
+
 
 def judge(profile: Profile, thresholds: Thresholds | None = None) -> Verdict:
     """With no thresholds, only damaged records fail a run."""
@@ -62,11 +71,15 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
             if metric == "row_size" and metric not in thresholds.edits:
                 check.ignored = _ignored_field_came_or_went(profile, thresholds)
             check.failed = check.outside and not check.ignored
+        learned = (
+            band.limits(seen.count, occasion, seen.spread)
+            if band and comparable and (check.failed or metric in thresholds.edits)
+            else (None, None)
+        )
         if (
-            check.failed
-            and band
-            and comparable
-            and _fails_unedited(check, band.limits(seen.count, occasion, seen.spread))
+            band
+            and Check(metric, seen.field, seen.value, *learned).outside
+            and (check.failed or not check.evidence)
         ):
             failures.append(Failure(check, seen, band, band.usual(seen.count, occasion)))
         elif check.failed:
@@ -78,7 +91,24 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
         for metric, band in thresholds.bands.items()
         if metric not in observed and band.meaning.core
     ]
-    return checks, diagnose(Case(profile, memory, pairs), failures) + typed
+    findings = diagnose(Case(profile, memory, pairs), failures)
+    return checks, _unexcused(findings, {f.check.metric: f.check for f in failures}) + typed
+
+
+def _unexcused(findings: list[Finding], checks: dict[str, Check]) -> list[Finding]:
+    """An edit that lets a change pass on its core metric also covers the other signs of it."""
+    kept = []
+    for finding in findings:
+        own = [checks[metric] for metric in finding.metrics]
+        endings = _CORE_METRIC_OF.get(finding.kind, ())
+        core = [check for check in own if not check.evidence and check.metric.endswith(endings)]
+        if core and not any(check.failed for check in core):
+            for check in own:
+                check.ignored, check.failed = check.ignored or check.failed, False
+        finding.metrics = [check.metric for check in own if check.failed]
+        if finding.metrics:
+            kept.append(finding)
+    return kept
 
 
 def _ignored_field_came_or_went(profile: Profile, thresholds: Thresholds) -> bool:
@@ -89,10 +119,6 @@ def _ignored_field_came_or_went(profile: Profile, thresholds: Thresholds) -> boo
         if was_filled != bool(field and field.filled):
             return True
     return False
-
-
-def _fails_unedited(check: Check, learned: tuple[float | None, float | None]) -> bool:
-    return Check(check.metric, check.field, check.value, *learned).outside
 
 
 def _typed_finding(check: Check) -> Finding:

@@ -56,7 +56,7 @@ SIGNALS = {
     "p10": _size("a tenth of its values or lengths are below this", 0.15, 0.18),
     "median": _size("half of its values or lengths are below this", 0.1, 0.12),
     "p90": _size("a tenth of its values or lengths are above this", 0.15, 0.18),
-    "spread": _size("the range of the middle half of its numbers", 0.7, 3.0),
+    "spread": _size("the range of the middle half of its numbers", 0.97, 19.0),
     "category": Signal(Scale.SHARE, "values that are this one", 0.2, 0.2, percent=True),
     "top_share": Signal(Scale.SHARE, "values that are the commonest one", 1, 0.25, percent=True),
     "drift": Signal(

@@ -36,8 +36,9 @@ def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresh
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT:
         for position in course.one_offs():
             others = {at: run for at, run in course.runs.items() if at != position}
-            suspects.append(course.suspect(position, others))
-            course = _Course(others, accepted)
+            if suspect := course.suspect(position, others):
+                suspects.append(suspect)
+                course = _Course(others, accepted)
     thresholds = course.thresholds(len(course.runs))
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT and given[-1][0] not in accepted:
         position, latest = given[-1]
@@ -104,7 +105,7 @@ class _Course:
                     found.append(list(self.runs)[at])
         return list(dict.fromkeys(found))[: max(1, len(self._profiles) // 10)]
 
-    def suspect(self, position: int, others: dict[int, Profile]) -> Suspect:
+    def suspect(self, position: int, others: dict[int, Profile]) -> Suspect | None:
         earlier = list(self.runs).index(position)
         neighbours = (
             self.thresholds(earlier)
@@ -112,10 +113,7 @@ class _Course:
             else _Course(others, ()).thresholds(len(others))
         )
         findings = judge(self.runs[position], neighbours).findings
-        message = (
-            findings[0].message if findings else "It differs from the runs on both sides of it"
-        )
-        return Suspect(position, message, left_out=True)
+        return Suspect(position, findings[0].message, left_out=True) if findings else None
 
 
 def _identities(profiles: Sequence[Profile]) -> Identities:

@@ -260,3 +260,18 @@ def test_an_inverted_flag_is_not_called_off_by_one(profile_of):
     inverted = every(1, lambda r: {"in_stock": not r["in_stock"]})(shop(0))
     (finding,) = scrapeqc.judge(profile_of(inverted, 4), thresholds).findings
     assert finding.message.startswith("in_stock is the opposite of its last value")
+
+
+@pytest.mark.parametrize(
+    ("fault", "edits"),
+    [
+        (lambda records: records[:150], {"rows": Edit(min=100)}),
+        (every(2, lambda r: {"price": None}), {"price_cnt": Edit(ignore=True)}),
+        (every(1, lambda r: {"price": r["price"] * 3}), {"price_avg": Edit(max=1000)}),
+    ],
+)
+def test_an_edit_of_a_core_metric_covers_the_other_signs(profile_of, thresholds, fault, edits):
+    edited, records = thresholds.with_edits(edits), fault(shop(10))
+    assert scrapeqc.judge(profile_of(records), edited).status == "OK"
+    also_stuck = profile_of([record | {"brand": "Elm"} for record in records])
+    assert [finding.kind for finding in scrapeqc.judge(also_stuck, edited).findings] == ["stuck"]

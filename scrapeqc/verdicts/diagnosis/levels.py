@@ -29,7 +29,11 @@ def describe_level(name: str, symptoms: Symptoms) -> tuple[str, str]:
         kind = "shortened" if failure.fell else "lengthened"
         return kind, f"{name} {how}: it averages {value} characters, and usually {usual}"
     if signal == "mean":
-        outliers = "" if "median" in symptoms else ", though most of its values are as usual"
+        outliers = (
+            ""
+            if "median" in symptoms or seen.count < 15
+            else ", though most of its values are as usual"
+        )
         return "moved", f"{name} averages {value}, and usually {usual}{outliers}"
     if signal in _QUANTILES:
         unit = " characters" if seen.subject in ("text", "array", "object") else ""

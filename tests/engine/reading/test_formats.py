@@ -98,7 +98,7 @@ def test_one_filled_sheet_is_like_its_clean_csv(tmp_path, measure):
 
 def test_several_sheets_are_tables(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", a=[["x"], [1]], b=[["y"], [1], [2]])
-    assert scrapeqc.profile(path).table_rows == {"a": 1, "b": 2}
+    assert {table.name: table.rows for table in scrapeqc.profile(path).tables} == {"a": 1, "b": 2}
 
 
 def test_a_data_frame_has_empty_values_and_odd_columns():
