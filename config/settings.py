@@ -22,6 +22,7 @@ SCRAPEQC_MAX_RUN_FILES = 1000
 SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
 SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
 SCRAPEQC_TRAINING_SECONDS = 240
+SCRAPEQC_PREVIEW_SECONDS = 120
 
 # Security
 
@@ -52,6 +53,7 @@ INSTALLED_APPS = [
     "apps.robots",
     "apps.runs",
     "apps.qc",
+    "apps.approvals",
     "apps.pipeline",
     "apps.portal",
     "apps.api",

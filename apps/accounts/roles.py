@@ -20,6 +20,9 @@ class Permission(StrEnum):
     MANAGE_ROBOTS = "manage robots"
     MANAGE_RUNS = "manage runs"
     MANAGE_THRESHOLDS = "manage thresholds"
+    MANAGE_RULES = "manage rules"
+    MANAGE_SNAPSHOTS = "override tests or withdraw deliveries"
+    DOWNLOAD_DELIVERIES = "download deliveries"
     DOWNLOAD_RUN_FILES = "download a run's files"
     MANAGE_MEMBERS = "manage members"
     MANAGE_KEYS = "manage API keys"
@@ -29,13 +32,16 @@ class Permission(StrEnum):
 
 PERMISSIONS: dict[str, frozenset[Permission]] = {
     Role.VIEWER: frozenset({Permission.READ}),
-    Role.CUSTOMER: frozenset({Permission.READ, Permission.APPROVE}),
+    Role.CUSTOMER: frozenset({Permission.READ, Permission.APPROVE, Permission.DOWNLOAD_DELIVERIES}),
     Role.DEVELOPER: frozenset(
         {
             Permission.READ,
             Permission.MANAGE_ROBOTS,
             Permission.MANAGE_RUNS,
             Permission.MANAGE_THRESHOLDS,
+            Permission.MANAGE_RULES,
+            Permission.MANAGE_SNAPSHOTS,
+            Permission.DOWNLOAD_DELIVERIES,
             Permission.DOWNLOAD_RUN_FILES,
         }
     ),

@@ -58,3 +58,23 @@ class Alert(TenantModel):
 
     def __str__(self) -> str:
         return self.headline
+
+
+class Notification(TenantModel):
+    """What one member is told in the portal. `url` is a path."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="notifications")
+    key = models.CharField(max_length=200)
+    headline = models.TextField()
+    detail = models.TextField(blank=True)
+    url = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    read_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [models.Index(fields=["member", "read_at"])]
+        constraints = [models.UniqueConstraint(fields=["member", "key"], name="notification_once")]
+
+    def __str__(self) -> str:
+        return self.headline

@@ -20,6 +20,7 @@ MAX_ATTEMPTS = 3
 _TASKS = {
     "run": ("apps.pipeline.checking.check_run", "scans"),
     "training": ("apps.pipeline.training.run_training", "quick"),
+    "evidence": ("apps.pipeline.gathering.gather_evidence", "scans"),
     "firedrill": ("apps.pipeline.drilling.run_fire_drill", "scans"),
 }
 

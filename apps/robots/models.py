@@ -38,6 +38,17 @@ class Robot(TenantModel):
     keep_learning = models.BooleanField(
         default=True, help_text="Once trained, keep learning from each OK run."
     )
+    delivery = models.BooleanField(
+        default=False, help_text="Make a snapshot of each run. The first rule turns this on."
+    )
+    ask_approval = models.BooleanField(
+        default=False, help_text="Ask the customer even when all tests pass."
+    )
+    replace_snapshots = models.BooleanField(
+        default=True,
+        help_text="A new snapshot replaces older ones. Turn off if each run holds different records.",
+    )
+    qc_turned_off_at = models.DateTimeField(null=True, blank=True, editable=False)
     last_turn = models.PositiveBigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     edited_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -20,6 +20,7 @@ from apps.robots.models import Robot
 # The page for adding a robot has this address.
 RESERVED_SLUGS = {"new"}
 MAX_IDENTITY_FIELDS = 20
+SWITCHES = ("keep_learning", "delivery", "ask_approval", "replace_snapshots")
 
 
 class RobotSettings(TypedDict, total=False):
@@ -32,6 +33,9 @@ class RobotSettings(TypedDict, total=False):
     identity: list[str]
     records_at: str | None
     keep_learning: bool
+    delivery: bool
+    ask_approval: bool
+    replace_snapshots: bool
 
 
 def create_robot(
@@ -94,8 +98,9 @@ def _apply(robot: Robot, settings: RobotSettings) -> None:
     if "records_at" in settings:
         robot.records_at = storable(settings["records_at"] or "").strip()
     robot.expected_interval = settings.get("expected_interval", robot.expected_interval)
-    robot.keep_learning = settings.get("keep_learning", robot.keep_learning)
-    validate(robot, ["name", "expected_interval", "records_at", "keep_learning"])
+    for switch in SWITCHES:
+        setattr(robot, switch, settings.get(switch, getattr(robot, switch)))
+    validate(robot, ["name", "expected_interval", "records_at", *SWITCHES])
     robot.save()
     if "clients" in settings:
         robot.clients.set(_members(settings["clients"], "clients"))
@@ -128,5 +133,5 @@ def _describe(robot: Robot) -> dict[str, Any]:
         "expected_interval": robot.expected_interval,
         "identity": robot.identity,
         "records_at": robot.records_at,
-        "keep_learning": robot.keep_learning,
+        **{switch: getattr(robot, switch) for switch in SWITCHES},
     }

@@ -150,3 +150,13 @@ class RunResult(TenantModel):
 
     def __str__(self) -> str:
         return f"Result of run {self.run_id}"
+
+
+class RunInputs(TenantModel):
+    """The URLs that the run was asked to scrape. Apart from the run, as there may be many."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="inputs")
+    urls = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Inputs of run {self.run_id}"

@@ -17,7 +17,8 @@ from apps.accounts.validation import validate
 from apps.robots import jobs
 from apps.robots.models import Robot
 from apps.runs.files import discard, storing
-from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
+from apps.runs.inputs import clean_inputs
+from apps.runs.models import JUDGED, Mode, Run, RunFile, RunInputs, Status
 
 EARLIEST_FINISH = datetime(1990, 1, 1, tzinfo=UTC)
 # Allows for a local time sent without its offset.
@@ -35,11 +36,13 @@ def upload_run(
     finished_at: datetime | None = None,
     duration: float | None = None,
     emits: int | None = None,
+    inputs: Sequence[str] | str | None = None,
     before_commit: Callable[[Run], None] | None = None,
 ) -> Run:
     """Keep the files and queue the run for checking. A time with no offset is taken as UTC.
 
     `tables` names the table of each file, in the same order: of every file, or of none.
+    `inputs` are the URLs that it was asked to scrape: a list, or text with one a line.
     What `before_commit` writes is committed with the run, or not at all.
     """
     organization = robot.organization
@@ -56,6 +59,7 @@ def upload_run(
     validate(run, ["mode", "duration", "emits"])
     if run.duration is not None and not 0 <= run.duration <= MAX_DURATION.total_seconds():
         raise Invalid("The duration must be in seconds, from 0 up to ten years.", "duration")
+    urls = clean_inputs(inputs)
     # The files go first, so that a large upload never holds the database's write lock.
     with (
         storing(organization, files, tables) as rows,
@@ -65,6 +69,8 @@ def upload_run(
         for row in rows:
             row.run = run
         RunFile.objects.bulk_create(rows)
+        if urls:
+            RunInputs.objects.create(organization=organization, run=run, urls=urls)
         hashes = [{"name": row.name, "table": row.table, "sha256": row.sha256} for row in rows]
         audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)
         if before_commit:
@@ -90,6 +96,8 @@ def delete_robot(*, actor: Actor, robot: Robot) -> None:
     with actor.changing(robot.organization, Permission.MANAGE_ROBOTS):
         current = jobs.lock_robot(robot)
         stored = list(RunFile.objects.filter(run__robot=current).values_list("content", flat=True))
+        exports = Robot.objects.filter(pk=robot.pk).values_list("snapshots__exports__content")
+        stored += [name for (name,) in exports if name]
         audit.record(actor, "robot.deleted", current, slug=robot.slug, runs=current.runs.count())
         current.delete()
         transaction.on_commit(partial(discard, stored), robust=True)
