@@ -7,10 +7,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scrapeqc.browsing import flatten, records
+    from scrapeqc.comparing import Changes, changes
     from scrapeqc.drill.running import Attempt, Drill, fire_drill
     from scrapeqc.errors import InputError
+    from scrapeqc.exporting.writing import EXPORT_FORMATS, export
     from scrapeqc.profiling.measure import profile
     from scrapeqc.profiling.model import Profile
+    from scrapeqc.rules.suggesting import Suggestion, suggest_rules
     from scrapeqc.verdicts.backtest import Replay, backtest
     from scrapeqc.verdicts.judging import judge
     from scrapeqc.verdicts.results import Check, Example, Finding, Verdict
@@ -28,13 +32,19 @@ _MODULES = {
     "verdicts.results": ["Check", "Example", "Finding", "Verdict"],
     "verdicts.thresholds": ["TRAINING_RUNS", "Bound", "Edit", "Suspect", "Thresholds"],
     "verdicts.training": ["train"],
+    "browsing": ["flatten", "records"],
+    "comparing": ["Changes", "changes"],
+    "exporting.writing": ["EXPORT_FORMATS", "export"],
+    "rules.suggesting": ["Suggestion", "suggest_rules"],
     "wording": ["format_number"],
 }
 
 __all__ = [
+    "EXPORT_FORMATS",
     "TRAINING_RUNS",
     "Attempt",
     "Bound",
+    "Changes",
     "Check",
     "Drill",
     "Edit",
@@ -43,14 +53,20 @@ __all__ = [
     "InputError",
     "Profile",
     "Replay",
+    "Suggestion",
     "Suspect",
     "Thresholds",
     "Verdict",
     "backtest",
+    "changes",
+    "export",
     "fire_drill",
+    "flatten",
     "format_number",
     "judge",
     "profile",
+    "records",
+    "suggest_rules",
     "train",
 ]
 

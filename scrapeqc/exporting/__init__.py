@@ -1,0 +1,1 @@
+"""Writes a run's records as JSON Lines, CSV, xlsx or Parquet."""

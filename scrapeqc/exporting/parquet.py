@@ -1,0 +1,69 @@
+"""Parquet. A column is of numbers or booleans only if that loses nothing, and otherwise text."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scrapeqc.browsing import text_of
+from scrapeqc.exporting.names import Names
+from scrapeqc.exporting.numerals import fits_double, is_whole
+from scrapeqc.exporting.sheet import Sheet
+from scrapeqc.reading.database import connect
+from scrapeqc.reading.part import scratch_file
+from scrapeqc.reading.query import file_literal, literal
+from scrapeqc.reading.records import Numeral
+from scrapeqc.wording import printable
+
+# Each type is a bit in the set of types that can hold a value.
+_TYPES = {"BOOLEAN": 1, "BIGINT": 2, "DOUBLE": 4}
+_ANY = sum(_TYPES.values())
+_DUCKDB_OBJECT_BYTES = 2**24
+_ROW_GROUP_BYTES, _MOST_GROUP_ROWS = 2**26, 122_880
+
+
+def write_parquet(sheet: Sheet, target: Path) -> None:
+    # Parquet has no file without a column.
+    header = sheet.header or ["empty"]
+    keys = [f"c{at}" for at in range(len(header))]
+    fitting, rows, longest = [_ANY] * len(header), 0, _DUCKDB_OBJECT_BYTES
+    staged = scratch_file(sheet.scratch)
+    with staged.open("wb") as file:
+        for line in sheet.lines():
+            texts = {}
+            for at, value in enumerate(line):
+                if value is not None:
+                    fitting[at] = fitting[at] and fitting[at] & _types_for(value)
+                    texts[keys[at]] = value if type(value) is str else text_of(value)
+            longest = max(longest, file.write(msgspec.json.encode(texts) + b"\n"))
+            rows += 1
+    group_rows = min(_MOST_GROUP_ROWS, 1 + _ROW_GROUP_BYTES * rows // (staged.stat().st_size + 1))
+    names = Names()
+    outputs = [
+        f"{key}::{_narrowest(types)} AS {_identifier(names.claim(printable(name, len(name))))}"
+        for key, types, name in zip(keys, fitting, header, strict=True)
+    ]
+    with connect(sheet.scratch, len(header)) as connection:
+        connection.execute(
+            f"""COPY (SELECT {", ".join(outputs)} FROM read_json({file_literal(staged)},
+                format = 'newline_delimited', records = true, hive_partitioning = false,
+                maximum_object_size = {longest},
+                columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}))
+            TO {literal(str(target.absolute()))} (FORMAT parquet, ROW_GROUP_SIZE {group_rows})"""
+        )
+    staged.unlink()
+
+
+def _types_for(value: Any) -> int:
+    if type(value) is not Numeral:
+        return _TYPES["BOOLEAN"] * isinstance(value, bool)
+    fits_integer = is_whole(value) and len(value) <= 20 and abs(int(value)) < 2**63
+    return _TYPES["BIGINT"] * fits_integer | _TYPES["DOUBLE"] * fits_double(value)
+
+
+def _narrowest(types: int) -> str:
+    return next((name for name, bit in _TYPES.items() if types & bit and types != _ANY), "VARCHAR")
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
