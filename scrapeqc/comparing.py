@@ -1,5 +1,6 @@
 """The records that were added, removed and changed since an earlier run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,9 @@ Rows = NDArray[np.intp]
 
 _HEAD_RECORDS = 2_000
 _UNIQUE = 0.9
+_TIME_OF_SCRAPE = re.compile(
+    r"(?i)_?(scraped?|crawl(ed)?|fetch(ed)?|extracted|retrieved)[ _-]?(at|on|date|time|timestamp)"
+)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -36,6 +40,8 @@ class TableChanges(msgspec.Struct):
     name: str | None
     # Empty where records were matched by equal content, so that none counts as changed.
     identity: list[str]
+    # Fields that say when a record was scraped, which would make every record a changed one.
+    ignored: list[str]
     added: int
     removed: int
     changed: int
@@ -112,8 +118,8 @@ class _TableKeys:
             keys += self.of(field) * np.uint64(field.salt)
         return keys
 
-    def content(self) -> Keys:
-        return self.joint([field for field in self.fields if len(field.path) == 1])
+    def content(self, fields: Sequence[Field]) -> Keys:
+        return self.joint([field for field in fields if len(field.path) == 1])
 
     def shown(self, rows: Rows) -> dict[int, dict[str, str]]:
         return {row: flatten(record) for row, record in read_records(self.table, rows.tolist())}
@@ -124,24 +130,28 @@ def _scan(table: Table, scratch: Path) -> _TableKeys:
 
 
 def _compare(after: _TableKeys, before: _TableKeys, names: list[str], most: int) -> TableChanges:
+    identity = _identity(after, before, names)
+    fields = list(dict.fromkeys(after.fields + before.fields))
+    ignored = [f for f in fields if _TIME_OF_SCRAPE.fullmatch(f.name) and f not in identity]
+    fields = [field for field in fields if field not in ignored]
     # Equal records pair off first, so that a repeated identity invents no change.
-    same, were_same = _pairs(after.content(), before.content())
+    same, were_same = _pairs(after.content(fields), before.content(fields))
     added = np.delete(np.arange(after.rows), same)
     removed = np.delete(np.arange(before.rows), were_same)
-    identity = _identity(after, before, names)
     new_keys, old_keys = after.joint(identity)[added], before.joint(identity)[removed]
     new_at, old_at = _pairs(new_keys, old_keys)
     known = new_keys[new_at] != 0
     new_at, old_at = new_at[known], old_at[known]
     changed, were = added[new_at], removed[old_at]
     added, removed = np.delete(added, new_at), np.delete(removed, old_at)
-    by_field, fields_of_shown = _changed_fields(after, before, changed, were, most)
+    by_field, fields_of_shown = _changed_fields(after, before, fields, changed, were, most)
     new = after.shown(np.concatenate([added[:most], changed[:most]]))
     old = before.shown(np.concatenate([removed[:most], were[:most]]))
     name = after.table.name
     return TableChanges(
         name=None if name is None else quoted_key(name),
         identity=[field.name for field in identity],
+        ignored=[field.name for field in ignored],
         added=len(added),
         removed=len(removed),
         changed=len(changed),
@@ -150,20 +160,19 @@ def _compare(after: _TableKeys, before: _TableKeys, names: list[str], most: int)
         added_records=[new[row] for row in added[:most]],
         removed_records=[old[row] for row in removed[:most]],
         changed_records=[
-            ChangedRecord(old[was], new[row], fields)
-            for was, row, fields in zip(were, changed, fields_of_shown, strict=False)
+            ChangedRecord(old[was], new[row], differing)
+            for was, row, differing in zip(were, changed, fields_of_shown, strict=False)
         ],
     )
 
 
 def _changed_fields(
-    after: _TableKeys, before: _TableKeys, changed: Rows, were: Rows, most: int
+    after: _TableKeys, before: _TableKeys, fields: list[Field], changed: Rows, were: Rows, most: int
 ) -> tuple[dict[str, int], list[list[str]]]:
     """An object counts only where no field inside it accounts for the change."""
     counts: dict[str, int] = {}
     shown: list[list[str]] = [[] for _ in changed[:most]]
     explained: dict[tuple[str | None, ...], NDArray[np.bool_]] = {}
-    fields = dict.fromkeys(after.fields + before.fields) if len(changed) else {}
     for field in sorted(fields, key=lambda field: -len(field.path)):
         differs = after.of(field)[changed] != before.of(field)[were]
         explained[field.path[:-1]] = differs | explained.get(field.path[:-1], False)

@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.fields import Field, KeyPath
+from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
 from scrapeqc.reading.records import Record, read_records
@@ -37,6 +38,13 @@ class Sheet:
             key if key and key not in names else field.name
             for key, field in zip(keys, self._fields, strict=True)
         ]
+
+    @property
+    def json_files(self) -> list[Path]:
+        """Files whose lines are just these records, if there are such."""
+        parts = self._table.parts
+        are_json = all(isinstance(part, JsonPart) for part in parts)
+        return [part.path for part in parts] if are_json and self._rows is None else []
 
     def records(self) -> Iterator[Record]:
         return (record for _, record in read_records(self._table, self._rows))

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from scrapeqc.browsing import text_of
 from scrapeqc.exporting.sheet import Sheet
 from scrapeqc.reading.records import Numeral, to_json
@@ -14,8 +16,23 @@ _FORMULA = re.compile(r"(?!-[0-9]*\.?[0-9]+\Z)['\s\0\ufeff]*[-=+@＝＋－＠]|'
 
 
 def write_jsonl(sheet: Sheet, target: Path) -> None:
+    if sheet.json_files and _copy_lines(sheet.json_files, target):
+        return
     with target.open("w", encoding="utf-8", newline="") as file:
         file.writelines(to_json(record) + "\n" for record in sheet.records())
+
+
+def _copy_lines(sources: list[Path], target: Path) -> bool:
+    """Gives up at a line that is not strict JSON, such as one with NaN."""
+    checked = msgspec.json.Decoder(msgspec.Raw).decode
+    with target.open("wb") as file:
+        for source in sources:
+            with source.open("rb") as lines:
+                try:
+                    file.writelines(bytes(checked(line)) + b"\n" for line in lines)
+                except msgspec.DecodeError:
+                    return False
+    return True
 
 
 def write_csv(sheet: Sheet, target: Path) -> None:
