@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scrapeqc.browsing import flatten, records
+    from scrapeqc.checking import Checked, check, validate
     from scrapeqc.comparing import Changes, changes
     from scrapeqc.drill.running import Attempt, Drill, fire_drill
     from scrapeqc.errors import InputError
     from scrapeqc.exporting.writing import EXPORT_FORMATS, export
     from scrapeqc.profiling.measure import profile
     from scrapeqc.profiling.model import Profile
+    from scrapeqc.rules.loading import load_rules, parse_rules
+    from scrapeqc.rules.mistakes import RulesError
+    from scrapeqc.rules.model import Rule, Rules
+    from scrapeqc.rules.results import Test, Tests
     from scrapeqc.rules.suggesting import Suggestion, suggest_rules
     from scrapeqc.verdicts.backtest import Replay, backtest
     from scrapeqc.verdicts.judging import judge
@@ -24,6 +29,11 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "drill.running": ["Attempt", "Drill", "fire_drill"],
+    "checking": ["Checked", "check", "validate"],
+    "rules.loading": ["load_rules", "parse_rules"],
+    "rules.mistakes": ["RulesError"],
+    "rules.model": ["Rule", "Rules"],
+    "rules.results": ["Test", "Tests"],
     "errors": ["InputError"],
     "profiling.measure": ["profile"],
     "profiling.model": ["Profile"],
@@ -46,6 +56,7 @@ __all__ = [
     "Bound",
     "Changes",
     "Check",
+    "Checked",
     "Drill",
     "Edit",
     "Example",
@@ -53,21 +64,30 @@ __all__ = [
     "InputError",
     "Profile",
     "Replay",
+    "Rule",
+    "Rules",
+    "RulesError",
     "Suggestion",
     "Suspect",
+    "Test",
+    "Tests",
     "Thresholds",
     "Verdict",
     "backtest",
     "changes",
+    "check",
     "export",
     "fire_drill",
     "flatten",
     "format_number",
     "judge",
+    "load_rules",
+    "parse_rules",
     "profile",
     "records",
     "suggest_rules",
     "train",
+    "validate",
 ]
 
 if not TYPE_CHECKING:

@@ -16,6 +16,8 @@ from scrapeqc.commands.options import (
 )
 from scrapeqc.wording import counted, format_number, printable
 
+_RESULTS = {"passed": "passed", "failed": "FAILED", "not_evaluated": "skipped"}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -25,6 +27,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the files or folders of one run; NAME=FILE names a table",
     )
     parser.add_argument("--thresholds", type=Path, help="a file that `scrapeqc train` wrote")
+    parser.add_argument("--rules", type=Path, help="a YAML file of rules to test")
+    parser.add_argument(
+        "--previous",
+        action="append",
+        metavar="FILE",
+        help="the last delivery, for rules that compare; repeat it for several files",
+    )
+    parser.add_argument("--inputs", type=Path, help="the run's input URLs, one on each line")
     add_records_at(parser)
     add_identity(parser)
     add_json(parser)
@@ -32,23 +42,30 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     thresholds = read_thresholds(options.thresholds) if options.thresholds else None
-    identity = options.identity or (thresholds.identity if thresholds else None)
-    profile = scrapeqc.profile(
-        tables_of(options.files), records_at=options.records_at, identity=identity
+    profile, verdict, tests = scrapeqc.check(
+        tables_of(options.files),
+        rules=options.rules,
+        thresholds=thresholds,
+        previous=tables_of(options.previous) if options.previous else None,
+        inputs=options.inputs,
+        records_at=options.records_at,
+        identity=options.identity,
     )
-    verdict = scrapeqc.judge(profile, thresholds)
     if options.json:
         result = {
             "status": verdict.status,
             "metrics": profile.metrics,
             "findings": msgspec.to_builtins(verdict.findings),
-            "tests": [],
+            "tests": [test.summary() for test in tests],
             "notes": profile.notes,
         }
         print(json.dumps(result, indent=1))
     else:
         _print_verdict(profile, verdict)
-    return int(verdict.status != "OK")
+        _print_tests(tests)
+        if not verdict.checked and not tests and profile.fields:
+            _print_fields(profile)
+    return int(verdict.status != "OK" or any(test.result == "failed" for test in tests))
 
 
 def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> None:
@@ -65,16 +82,22 @@ def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> 
             )
     for note in profile.notes:
         print(f"  note: {note}")
-    if not verdict.checked and profile.fields:
-        rows = [("field", "type", "filled", "distinct", "average")] + [
-            (
-                printable(name, 60),
-                f.type or "",
-                *map(format_number, (f.filled, f.distinct, f.average)),
-            )
-            for name, f in profile.fields.items()
-        ]
-        width = max(len(row[0]) for row in rows)
-        print()
-        for name, kind, *numbers in rows:
-            print(f"{name:{width}}  {kind:8}" + "".join(f"{number:>14}" for number in numbers))
+
+
+def _print_tests(tests: "scrapeqc.Tests") -> None:
+    for test in tests:
+        unit = "" if test.unit == "records" else "%"
+        needs = f"{'at most' if test.unit == '±%' else 'at least'} {test.threshold}{unit}"
+        achieved = "" if test.achieved is None else f" ({test.achieved}{unit}; needs {needs})"
+        print(f"{_RESULTS[test.result]:8}{test.description}: {test.message}{achieved}")
+
+
+def _print_fields(profile: "scrapeqc.Profile") -> None:
+    rows = [("field", "type", "filled", "distinct", "average")] + [
+        (printable(name, 60), f.type or "", *map(format_number, (f.filled, f.distinct, f.average)))
+        for name, f in profile.fields.items()
+    ]
+    width = max(len(row[0]) for row in rows)
+    print()
+    for name, kind, *numbers in rows:
+        print(f"{name:{width}}  {kind:8}" + "".join(f" {number:>13}" for number in numbers))

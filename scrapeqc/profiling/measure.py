@@ -1,8 +1,10 @@
 """Scans a run into its profile."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
+from typing import TypeVar
 
 from scrapeqc.errors import InputError
 from scrapeqc.profiling.evidence import add_evidence
@@ -10,11 +12,13 @@ from scrapeqc.profiling.model import Damage, Profile, TableProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.profiling.tally import TableTally
 from scrapeqc.reading.fields import quoted_key, table_prefix
-from scrapeqc.reading.scan import scan
+from scrapeqc.reading.scan import Consumer, Interest, scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.wording import counted
 
 _MOST_FILES_NAMED = 200
+
+GuestT = TypeVar("GuestT", bound=Consumer | None)
 
 
 def profile(
@@ -30,6 +34,13 @@ def profile(
 
     `identity` names the fields that identify a record. Without it they are found in the data.
     """
+    result = new_profile(finished_at, duration, emits)
+    with open_run(source, records_at) as run:
+        measure_run(result, run, identity or (), lambda _: None, lambda _: Interest())
+    return result
+
+
+def new_profile(finished_at: datetime | None, duration: float | None, emits: int | None) -> Profile:
     for name, value in {"duration": duration, "emits": emits}.items():
         if value is not None and not 0 <= value < math.inf:
             raise InputError(f"{name} must be zero or more, not {value}")
@@ -40,19 +51,35 @@ def profile(
     result = Profile(rows=0, row_size=None, tables=[], fields={}, finished_at=finished_at)
     result.duration = None if duration is None else float(duration)
     result.emits = None if emits is None else int(emits)
-    names = [identity] if isinstance(identity, str) else list(identity or ())
-    with open_run(source, records_at) as run:
-        value_bytes = sum(_add_table(result, run, table, names) for table in run.tables)
-        result.row_size = value_bytes / result.rows if result.rows else None
-        _add_reports(result, run)
     return result
 
 
-def _add_table(result: Profile, run: RunData, table: Table, identity: list[str]) -> int:
-    """Returns the bytes of the table's values."""
-    tally = scan(
-        table, lambda: TableTally(table, run.scratch, Sampler(table, identity, len(run.tables)))
-    )
+def measure_run(
+    result: Profile,
+    run: RunData,
+    identity: Sequence[str],
+    new_guest: Callable[[Table], GuestT],
+    interest: Callable[[Table], Interest],
+) -> dict[str | None, GuestT]:
+    """Fill the profile in. A guest is one more consumer of a table's scan."""
+    names = [identity] if isinstance(identity, str) else list(identity)
+    guests: dict[str | None, GuestT] = {}
+    value_bytes = 0
+
+    def new_tally(table: Table) -> TableTally:
+        guest = guests[table.name] = new_guest(table)
+        return TableTally(table, run.scratch, Sampler(table, names, len(run.tables)), guest)
+
+    for table in run.tables:
+        tally = scan(table, partial(new_tally, table), interest(table))
+        _add_table(result, table, tally)
+        value_bytes += tally.value_bytes
+    result.row_size = value_bytes / result.rows if result.rows else None
+    _add_reports(result, run)
+    return guests
+
+
+def _add_table(result: Profile, table: Table, tally: TableTally) -> None:
     name = None if table.name is None else quoted_key(table.name)
     sample, values = tally.sampler.finish()
     files = [(part.name, rows) for part, rows in tally.rows_by_part.items()][:_MOST_FILES_NAMED]
@@ -65,7 +92,6 @@ def _add_table(result: Profile, run: RunData, table: Table, identity: list[str])
         result.fields[table_prefix(table.name) + field.name] = own
         if field in values:
             add_evidence(own, values[field])
-    return tally.value_bytes
 
 
 def _add_reports(result: Profile, run: RunData) -> None:

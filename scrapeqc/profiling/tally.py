@@ -13,7 +13,7 @@ from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.scan import Batch, Column
+from scrapeqc.reading.scan import Batch, Column, Consumer
 from scrapeqc.reading.sources import Table
 
 # Sums are kept scaled by a power of two, which is exact, so that they cannot overflow.
@@ -81,7 +81,10 @@ class FieldTally:
 
 
 class TableTally:
-    def __init__(self, table: Table, scratch: Path, sampler: Sampler) -> None:
+    def __init__(
+        self, table: Table, scratch: Path, sampler: Sampler, guest: Consumer | None
+    ) -> None:
+        self._guest = guest
         self.rows = 0
         self.value_bytes = 0
         self.sampler = sampler
@@ -103,6 +106,8 @@ class TableTally:
             self._record_keys.resize(2 * end, refcheck=False)
         self.value_bytes += batch.value_bytes
         self.sampler.add(batch)
+        if self._guest:
+            self._guest.add(batch)
         for field, column in batch.columns.items():
             self.fields[field].add(batch.rows, column, in_list=bool(field.list_path))
             if len(field.path) == 1:

@@ -1,5 +1,6 @@
 """What a value is, in SQL: its kind, its text, its identity and its size."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -33,6 +34,8 @@ class Cell:
     opened: str = "false"
     # Whether spaces around the value were ignored.
     padded: str = "false"
+    # False for CSV, where nothing tells the number 12 from the text "12".
+    is_typed: bool = True
 
     def has_kind(self, kind: Kind) -> str:
         return f"{self.kind} = {kind:d}"
@@ -84,6 +87,10 @@ class Cell:
             ELSE {self.text} END"""
 
 
+# Gives a condition on a filled value.
+Probe = Callable[[Cell], str]
+
+
 def json_cell(query: Query, token: str) -> Cell:
     """`token` is one value as compact JSON, or NULL. Its first character tells its kind."""
     text = query.define(
@@ -126,7 +133,7 @@ def csv_cell(query: Query, raw: str, *, only_text: str, numeric: str) -> Cell:
         WHEN strlen({text}) BETWEEN 4 AND 5 AND NOT {only_text}
             AND lower({text}) IN ('true', 'false') THEN {Kind.BOOLEAN:d}
         ELSE {_text_kind(text)} END::UTINYINT"""
-    return Cell(query.define(kind, number), text, number, padded=padded)
+    return Cell(query.define(kind, number), text, number, padded=padded, is_typed=False)
 
 
 def _text_kind(text: str) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from scrapeqc.errors import InputError
 from scrapeqc.reading.lines import HEAD_BYTES
 from scrapeqc.reading.part import scratch_file
 from scrapeqc.reading.report import Report
+from scrapeqc.wording import printable
 
 _WIDE = {f"utf_{n}{order}": f"UTF-{n}" for n in (16, 32) for order in ("", "_le", "_be")}
 _NAMES = {"cp1252": "Windows-1252", **_WIDE}
@@ -88,3 +90,15 @@ def _is_mostly_utf8(blocks: Iterable[bytes]) -> bool:
             torn += text.count("\ufffd") - block.count("\ufffd".encode())
             beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
     return 2 * torn <= beyond_ascii
+
+
+def read_small_text(path: Path, most_bytes: int) -> str:
+    """The whole of a file that a person typed, such as rules or a list of inputs."""
+    try:
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path.name} is larger than the limit of {most_bytes >> 20} MiB")
+        with tempfile.TemporaryDirectory(prefix="scrapeqc-") as scratch:
+            copy = as_utf8(path.name, path, Path(scratch), Report())
+            return copy.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot read {printable(str(path))}: {error.strerror}") from error

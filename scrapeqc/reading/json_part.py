@@ -148,8 +148,10 @@ class _Tokens:
         if path:
             token = define(f"CASE WHEN prefix({token}, '{{') THEN {token} END", token)
         keys, members = list(shape.keys), []
-        if len(keys) > _MOST_KEYS_BY_PATH:
+        is_wide = len(keys) > _MOST_KEYS_BY_PATH
+        if is_wide or not self._query.finds_new_fields:
             keys = [key for key in keys if (*path, key) in self._wanted]
+        if is_wide:
             # A struct's names must differ in more than case, and cannot be empty.
             plain = dict.fromkeys({k.lower(): k for k in keys if k and k.isprintable()}.values())
             keys = [key for key in keys if key not in plain]
@@ -163,7 +165,8 @@ class _Tokens:
             pointers = (literal("/" + k.replace("~", "~0").replace("/", "~1")) for k in keys)
             values = define(f"json_extract({token}, [{', '.join(pointers)}])", token)
             other_keys = define(f"len(json_keys({token})) != list_count({values})", values)
-            self._query.surprises.append(other_keys)
+            if self._query.finds_new_fields:
+                self._query.surprises.append(other_keys)
             members += [
                 (key, define(f"{values}[{at}]::VARCHAR", values)) for at, key in enumerate(keys, 1)
             ]

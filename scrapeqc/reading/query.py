@@ -31,6 +31,9 @@ class Query:
         self.surprises: list[str] = []
         # Conditions that hold for the first list element of a record.
         self.record_starts: list[str] = []
+        # False where only some fields matter, so that no others need to be looked for.
+        self.finds_new_fields = True
+        self.last_spread = ""
 
     def define(self, expression: str, *inputs: str) -> str:
         """Name an expression. `inputs` are the named values that it uses."""
@@ -49,9 +52,9 @@ class Query:
 
         One expression then serves every field, and planning takes no longer for a wide table.
         """
-        if len(values) == 1:
-            return values[0]
-        return self.define(f"unnest([{', '.join(values)}])", *self._depths)
+        unnested = f"unnest([{', '.join(values)}])"
+        self.last_spread = self.define(unnested, *self._depths) if values[1:] else values[0]
+        return self.last_spread
 
     def beside(self, spread: str, constants: Sequence[int]) -> str:
         """One of the constants for each of the values that were spread."""

@@ -2,15 +2,16 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import duckdb
 import nanoarrow
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.reading.cells import Cell, Probe
 from scrapeqc.reading.database import UNEXPECTED, SurpriseError, connect, recover
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.part import Part
@@ -32,6 +33,21 @@ class Column:
     kind: NDArray[np.uint8]
     key: NDArray[np.uint64]
     size: NDArray[np.float64]
+    # A bit for each of the field's probes, set where the value met it.
+    probed: NDArray[np.unsignedinteger[Any]]
+
+    def passed(self, probe: int) -> NDArray[np.bool_]:
+        return (self.probed & (1 << probe)).astype(bool)
+
+
+class Interest(NamedTuple):
+    """By field name: the conditions to test values for, and the only fields to scan, if not all."""
+
+    probes: Mapping[str, Sequence[Probe]] = {}
+    only: Collection[str] | None = None
+
+
+_EVERYTHING = Interest()
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,9 @@ class Consumer(Protocol):
 ConsumerT = TypeVar("ConsumerT", bound=Consumer)
 
 
-def scan(table: Table, new_consumer: Callable[[], ConsumerT]) -> ConsumerT:
+def scan(
+    table: Table, new_consumer: Callable[[], ConsumerT], interest: Interest = _EVERYTHING
+) -> ConsumerT:
     """Feed every value to a consumer. A part that needs a survey starts it over with a new one."""
     if not table.parts:
         return new_consumer()
@@ -66,8 +84,13 @@ def scan(table: Table, new_consumer: Callable[[], ConsumerT]) -> ConsumerT:
             try:
                 for part in table.parts:
                     first_row = rows
-                    for fields in _passes(part.fields):
-                        for batch in _batches(connection, part, fields, first_row, consumer):
+                    wanted = [
+                        f for f in part.fields if interest.only is None or f.name in interest.only
+                    ]
+                    for fields in _passes(wanted):
+                        for batch in _batches(
+                            connection, part, fields, first_row, consumer, interest
+                        ):
                             consumer.add(batch)
                             rows = max(rows, int(batch.rows[-1]) + 1)
             except UNEXPECTED as error:
@@ -94,8 +117,10 @@ def _batches(
     fields: list[Field],
     first_row: int,
     consumer: Consumer,
+    interest: Interest,
 ) -> Iterator[Batch]:
     query = part.query()
+    query.finds_new_fields = interest.only is None
     sampled = consumer.sampled(part, query)
     cell = part.cell(query, fields)
     outputs = [
@@ -107,6 +132,7 @@ def _batches(
         cell.kind,
         f"({cell.key})::UBIGINT",
         cell.size,
+        _probed(query, cell, [interest.probes.get(field.name, ()) for field in fields]),
         f"""CASE WHEN {sampled} THEN CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
             THEN {cell.text}[:{_TEXT_START}] || {cell.text}[-{_TEXT_END}:]
             ELSE {cell.text} END END""",
@@ -129,6 +155,22 @@ def _batches(
             np.flatnonzero(chosen[0]),
             {field: texts[at::width] for at, field in enumerate(fields)},
         )
+
+
+def _probed(query: Query, cell: Cell, probes: Sequence[Sequence[Probe]]) -> str:
+    most = max(map(len, probes), default=0)
+    if not most:
+        return "0::UTINYINT"
+    slot = query.beside(query.last_spread, range(len(probes)))
+    branches = [
+        f"WHEN {slot} = {position} THEN "
+        + " + ".join(
+            f"CASE WHEN {probe(cell)} THEN {1 << bit} ELSE 0 END" for bit, probe in enumerate(own)
+        )
+        for position, own in enumerate(probes)
+        if own
+    ]
+    return f"CASE {' '.join(branches)} ELSE 0 END::{'UTINYINT' if most <= 8 else 'UBIGINT'}"
 
 
 def _by_field(stream: object, width: int) -> Iterator[tuple[list[NDArray[Any]], list[str]]]:

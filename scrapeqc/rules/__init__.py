@@ -1,0 +1,1 @@
+"""Rules: what a robot's data must be, and the tests that they give."""

@@ -1,0 +1,193 @@
+"""Each kind of rule, defined once: its count is the count of the records that it marks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scrapeqc.reading.keys import keys_of_texts
+from scrapeqc.rules.gathering import Gathered, Keys, Mask
+from scrapeqc.rules.model import Rule
+from scrapeqc.rules.results import Test, pack_rows
+from scrapeqc.wording import counted, listed, printable
+
+_MOST_INPUTS_KEPT = 10_000
+
+Tables = Mapping[str | None, Gathered]
+
+
+class NotEvaluatedError(Exception):
+    """There is nothing to test, or nothing to test against. The message says why."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A rule, with what it is tested on. `fields` are those of the rule, as the table names them."""
+
+    rule: Rule
+    table: Gathered
+    table_name: str | None
+    fields: list[str]
+    identity: Sequence[str]
+    inputs: Sequence[str] | None
+    # The last delivery's tables, if there is one.
+    previous: Tables | None
+
+
+def _ratio(test: Test, checked: int, failing: Mask, fault: str, noun: str = "record") -> None:
+    test.packed_rows = pack_rows(failing)
+    _count(test, checked, int(np.count_nonzero(failing)), fault, noun)
+
+
+def _count(test: Test, checked: int, failed: int, fault: str, noun: str) -> None:
+    if not checked:
+        raise NotEvaluatedError(f"There is no {noun} to check")
+    test.checked, test.failed = checked, failed
+    test.achieve(Fraction(100 * (checked - failed), checked))
+    test.message = f"{failed:,} of {counted(checked, noun)} {fault}"
+
+
+def _filled(subject: Subject, test: Test) -> None:
+    empty = ~subject.table.filled(subject.fields[0])
+    _ratio(test, subject.table.rows, empty, f"with {subject.fields[0]} empty")
+
+
+def _each_value(subject: Subject, test: Test) -> None:
+    name = subject.fields[0]
+    failing = min(subject.table.failures(name, subject.rule), key=np.count_nonzero)
+    _ratio(
+        test, int(np.count_nonzero(subject.table.filled(name))), failing, "failed", "filled record"
+    )
+
+
+def _repeats(rows: NDArray[np.int64], keys: Keys, records: int) -> Mask:
+    """The records that hold a key which an earlier value had."""
+    ordered, failing = np.sort(keys), np.zeros(records, bool)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    # A table of the repeated keys' low bits rules out most records without a search.
+    maybe = np.zeros(2**20, bool)
+    maybe[repeated.astype(np.uint32) & (2**20 - 1)] = True
+    suspects = np.flatnonzero(maybe[keys.astype(np.uint32) & (2**20 - 1)])
+    firsts = np.unique(keys[suspects], return_index=True)[1]
+    failing[rows[np.delete(suspects, firsts)]] = True
+    return failing
+
+
+def _uniqueness(subject: Subject, test: Test) -> None:
+    rows, keys = subject.table.keys(subject.fields)
+    checked = int(np.count_nonzero(np.diff(rows))) + bool(len(rows))
+    fault = f"repeating an earlier {listed(subject.fields)}"
+    _ratio(test, checked, _repeats(rows, keys, subject.table.rows), fault, "filled record")
+
+
+def _completeness(subject: Subject, test: Test) -> None:
+    fields, most = len(subject.table.leaves), subject.rule.most_empty
+    fewest_filled = fields - int(Fraction(str(most)) * fields / 100)
+    failing = subject.table.filled_fields() < max(fewest_filled, not fields)
+    _ratio(test, subject.table.rows, failing, f"with over {most}% of the {fields} fields empty")
+
+
+def _records_per_input(subject: Subject, test: Test) -> None:
+    """It counts inputs. Its failing records are those of the inputs that gave too few."""
+    rows, keys = subject.table.keys(subject.fields)
+    seen, of_record, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    inputs = list(dict.fromkeys(subject.inputs or ()))
+    is_missing = ~np.isin(keys_of_texts(inputs), seen).any(axis=0) if inputs else []
+    missing = [printable(url, 2000) for url, lacks in zip(inputs, is_missing, strict=True) if lacks]
+    too_few, failing = counts < subject.rule.least_records, np.zeros(subject.table.rows, bool)
+    failing[rows[too_few[of_record]]] = True
+    test.packed_rows, test.missing_inputs = pack_rows(failing), missing[:_MOST_INPUTS_KEPT]
+    fault = f"with fewer than {counted(subject.rule.least_records, 'record')}"
+    fault += f"; none came from {listed(missing)}" if missing else ""
+    _count(test, len(seen) + len(missing), int(too_few.sum()) + len(missing), fault, "input")
+
+
+def _identity_keys(table: Gathered, identity: Sequence[str]) -> tuple[NDArray[np.int64], Keys]:
+    if not identity:
+        raise NotEvaluatedError("Records cannot be matched: the rules name no identity")
+    names = [table.needs.resolve(written, table.fields) for written in identity]
+    if None in names:
+        raise NotEvaluatedError(
+            f"Records cannot be matched: {listed(identity)} is not in both runs"
+        )
+    return table.keys([name for name in names if name])
+
+
+def _stability(subject: Subject, test: Test) -> None:
+    name, limit = subject.fields[0], subject.rule.max_change
+    if subject.previous is None:
+        raise NotEvaluatedError("Nothing has been delivered yet to compare with")
+    before = subject.previous.get(subject.table_name)
+    if before is None or name not in before.fields:
+        raise NotEvaluatedError(f"The last delivery has no {name}")
+    (rows, keys), (old_rows, old_keys) = (
+        _identity_keys(t, subject.identity) for t in (subject.table, before)
+    )
+    # Records that share an identity are matched in their order.
+    matched, old_matched = _match(keys, old_keys)
+    rows = rows[matched]
+    new, old = subject.table.numbers(name)[rows], before.numbers(name)[old_rows[old_matched]]
+    with np.errstate(over="ignore"):
+        allowed = np.abs(old) * float(limit[:-1]) / 100 if isinstance(limit, str) else limit or 0
+        # Decimals such as 0.1 are not exact in binary, and a move of just the limit must pass.
+        moved = np.abs(new - old) > allowed + 1e-12 * np.abs(old)
+    failing = np.zeros(subject.table.rows, bool)
+    failing[rows[moved]] = True
+    checked = int(np.count_nonzero(~np.isnan(new) & ~np.isnan(old)))
+    _ratio(test, checked, failing, f"in which {name} moved by over {limit}", "matched record")
+
+
+def _match(keys: Keys, old_keys: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    (order, new), (old_order, old) = _sorted(keys), _sorted(old_keys)
+    first, after = np.searchsorted(old, new), np.searchsorted(old, new, "right")
+    nth = np.arange(len(new)) - np.searchsorted(new, new)
+    found = first < after
+    return order[found], old_order[np.minimum(first + nth, after - 1)[found]]
+
+
+def _sorted(keys: Keys) -> tuple[NDArray[np.intp], Keys]:
+    """A stable sort. It is slower, so only equal keys get it."""
+    order = np.argsort(keys)
+    ordered = keys[order]
+    same = ordered[1:] == ordered[:-1]
+    tied = (
+        np.flatnonzero(np.append(same, False) | np.insert(same, 0, False)) if len(keys) else order
+    )
+    order[tied] = order[tied][np.lexsort((order[tied], ordered[tied]))]
+    return order, ordered
+
+
+def _duplicates(subject: Subject, test: Test) -> None:
+    rows, keys = _identity_keys(subject.table, subject.fields or subject.identity)
+    _ratio(
+        test, subject.table.rows, _repeats(rows, keys, subject.table.rows), "duplicating another"
+    )
+
+
+def min_records(test: Test, rows: int) -> None:
+    test.checked, test.message = rows, counted(rows, "record")
+    test.achieve(Fraction(rows))
+
+
+def size_change(test: Test, rows: int, before: int | None) -> None:
+    if not before:
+        raise NotEvaluatedError("No records have been delivered yet to compare with")
+    test.checked = rows
+    test.achieve(Fraction(100 * abs(rows - before), before))
+    test.message = f"{counted(rows, 'record')}, against {before:,} in the last delivery"
+
+
+# The kinds that look at the records of one table.
+EVALUATORS: dict[str, Callable[[Subject, Test], None]] = {
+    "uniqueness": _uniqueness,
+    "fill_rate": _filled,
+    "required": _filled,
+    "type": _each_value,
+    "custom": _each_value,
+    "stability": _stability,
+    "records_per_input": _records_per_input,
+    "completeness": _completeness,
+    "duplicates": _duplicates,
+}
