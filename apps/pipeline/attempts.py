@@ -1,4 +1,4 @@
-"""One attempt at a job, the same for checking a run, training and a fire drill."""
+"""One attempt at a job, the same for checking a run, training, a fire drill and evidence."""
 
 import logging
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from django.db import transaction
 from django_scopes import scope, scopes_disabled
 
 from apps.accounts.errors import WrongState
+from apps.approvals.models import Evidence
 from apps.pipeline.child import Abandoned, OnProgress, Refused, run_in_child
 from apps.qc.models import FireDrill, Training
 from apps.qc.turns import must_wait, wake_next
@@ -23,7 +24,7 @@ GAVE_UP = (
     "The server's log has the details."
 )
 
-AnyJob = TypeVar("AnyJob", Run, Training, FireDrill)
+AnyJob = TypeVar("AnyJob", Run, Training, FireDrill, Evidence)
 Result = TypeVar("Result")
 
 
@@ -48,7 +49,7 @@ def attempt(
         return
     with scope(organization=job.organization):
         with transaction.atomic():
-            lease = Lease.claim(job) if _lock(job) and not must_wait(job) else None
+            lease = Lease.claim(job) if _lock(job) and _its_turn(job) else None
             if lease is None:
                 return
             wake_next(job.robot)  # jobs that need not wait for this one can start beside it
@@ -71,7 +72,11 @@ def attempt(
             lease.retry_later()
 
 
-def _conclude(job: Run | Training | FireDrill, lease: Lease, store: Callable[[], None]) -> None:
+def _its_turn(job: AnyJob) -> bool:
+    return isinstance(job, Evidence) or not must_wait(job)
+
+
+def _conclude(job: AnyJob, lease: Lease, store: Callable[[], None]) -> None:
     with transaction.atomic():
         if _lock(job) and lease.finish():
             job.leased_until = job.due_at = None
@@ -79,7 +84,7 @@ def _conclude(job: Run | Training | FireDrill, lease: Lease, store: Callable[[],
             wake_next(job.robot)
 
 
-def _lock(job: Run | Training | FireDrill) -> bool:
+def _lock(job: AnyJob) -> bool:
     """False if the robot has been deleted meanwhile."""
     try:
         job.robot = lock_robot(job.robot)

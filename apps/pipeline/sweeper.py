@@ -10,6 +10,8 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from apps.alerts.outbox import send_due
+from apps.approvals.deadlines import act_on_deadlines
+from apps.approvals.models import Evidence
 from apps.pipeline.child import SCRATCH_PREFIX
 from apps.qc.models import FireDrill, Training
 from apps.robots import jobs
@@ -24,6 +26,8 @@ def sweep() -> None:
         _wake_overdue(Training)
         _wake_overdue(Run)
         _wake_overdue(FireDrill)
+        _wake_overdue(Evidence)
+    act_on_deadlines()
     _remove_abandoned_scratch()
     send_due()
 

@@ -1,6 +1,7 @@
 """Marking runs, asking for training, and turning QC off."""
 
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from apps.accounts import audit
 from apps.accounts.actors import Actor
@@ -28,6 +29,9 @@ def mark_run(*, actor: Actor, run: Run, status: str) -> Run:
         if run.status != status:
             audit.record(actor, "run.marked", run, before=run.status, after=status)
             store_mark(actor, robot, run, status)
+        if status == Status.QC_FAIL:
+            # By name, because approvals stands above this app.
+            import_string("apps.approvals.making.call_back")(actor, run)
     return run
 
 
@@ -81,6 +85,9 @@ def turn_off_qc(*, actor: Actor, robot: Robot) -> None:
         current.trainings.all().delete()
         current.snoozes.all().delete()
         FireDrill.objects.filter(robot=current).delete()
+        if had_thresholds:
+            current.qc_turned_off_at = timezone.now()
+            current.save(update_fields=["qc_turned_off_at"])
         if had_thresholds or was_training:
             record_edit(actor, "thresholds.deleted", current)
             wake_next(current)

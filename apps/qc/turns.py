@@ -22,8 +22,8 @@ def must_wait(job: Run | Training | FireDrill) -> bool:
         return trainings.exists() or (not job.automatic and runs.exists())
     if trainings.filter(automatic=False).exists():
         return True
-    # Once a robot is trained, an earlier run may belong to this one's baseline.
-    return runs.exists() and Thresholds.objects.filter(robot=robot).exists()
+    # An earlier run may belong to this one's baseline, or be the delivery that it is tested against.
+    return runs.exists() and (robot.delivery or Thresholds.objects.filter(robot=robot).exists())
 
 
 def wake_next(robot: Robot) -> None:

@@ -45,6 +45,13 @@ def submit(job: Job, locked_robot: Robot) -> None:
     wake(job)
 
 
+def submit_again(job: Job) -> None:
+    """Start the job afresh, in the turn that it had."""
+    job.attempts, job.leased_until, job.due_at = 0, None, timezone.now() + WAKE_AGAIN_AFTER
+    job.save(update_fields=["attempts", "leased_until", "due_at"])
+    wake(job)
+
+
 def wake(job: Job) -> None:
     """Call it inside a transaction, so that the task commits with the job."""
     task, cluster = _TASKS[job._meta.model_name or ""]

@@ -1,9 +1,14 @@
+from typing import Any, Protocol
+
 from django.http import FileResponse
 
-from apps.runs.models import RunFile
+
+class Downloadable(Protocol):
+    name: Any
+    content: Any
 
 
-def as_download(file: RunFile) -> FileResponse:
+def as_download(file: Downloadable) -> FileResponse:
     return FileResponse(
         file.content.open("rb"),
         as_attachment=True,
