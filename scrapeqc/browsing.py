@@ -35,7 +35,7 @@ def find_table(run: RunData, name: str | None) -> Table:
 
 def flatten(record: Record) -> dict[str, str]:
     """The text of each field, by name. A list stays one field."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in record.items():
         name = quoted_key(key)
         if value and isinstance(value, dict):

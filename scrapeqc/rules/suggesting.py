@@ -62,7 +62,7 @@ def _for_size(rows: list[int]) -> Iterator[_Draft]:
     change = max(rows) / min(rows) - 1
     if len(rows) >= _RUNS_FOR_SIZE and change <= 0.25:
         most = max(20, 5 * math.ceil(40 * change))
-        reason = f"The largest good run has {percent(change)} more records than the smallest."
+        reason = f"The good runs differ in size by up to {percent(change)}."
         yield {"rule": "size_change", "threshold": most}, reason
 
 
@@ -71,7 +71,7 @@ def _for_identity(fields: dict[str, list[FieldProfile]], identity: list[str]) ->
     for name in sorted(named, key=lambda name: (identity != [name], rank_of_name(name))):
         share = min(field.distinct / field.filled for field in fields[name])
         if share >= 0.97:
-            reason = f"In each good run, at least {percent(share)} of its values are distinct."
+            reason = f"In each good run, {_at_least(share)} of its values are distinct."
             yield {"rule": "uniqueness", "field": name, "threshold": _below(share, 1)}, reason
             return
 
@@ -89,7 +89,7 @@ def _for_fill(fields: dict[str, list[FieldProfile]], rows: list[int]) -> Iterato
         else:
             noise = 300 * math.sqrt(shares[name] * (1 - shares[name]) / min(rows))
             threshold = _below(shares[name], max(2, noise))
-            reason = f"In each good run, at least {percent(shares[name])} of records have it."
+            reason = f"In each good run, {_at_least(shares[name])} of records have it."
             if threshold > 0:
                 yield {"rule": "fill_rate", "field": name, "threshold": threshold}, reason
 
@@ -109,3 +109,7 @@ def _typed(fields: dict[str, list[FieldProfile]]) -> Iterator[_Draft]:
 def _below(share: float, points: float) -> int:
     """A threshold that allows half as much again as the worst run lacked, and some points."""
     return math.floor(100 - 150 * (1 - share) - points)
+
+
+def _at_least(share: float) -> str:
+    return "all" if share == 1 else f"at least {math.floor(100 * share)}%"
