@@ -24,7 +24,7 @@ class NotEvaluatedError(Exception):
 
 @dataclass(frozen=True)
 class Subject:
-    """A rule, with what it is tested on. `fields` are those of the rule, as the table names them."""
+    """A rule and what it is tested on. `fields` are the rule's, as the table names them."""
 
     rule: Rule
     table: Gathered

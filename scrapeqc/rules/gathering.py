@@ -42,7 +42,7 @@ class Needs:
         self.numbered: set[str] = set()
         self.counts_fields = False
         self.probes: dict[str, list[Probe]] = defaultdict(list)
-        # The bits of a column's `probed` that belong to each rule, and to each field's placeholders.
+        # The bits of a column's `probed` that belong to a rule or, for None, to placeholders.
         self.bits: dict[tuple[str, Rule | None], range] = {}
         for written, values in placeholders.items():
             if values and written.startswith(self._prefix):
@@ -66,7 +66,7 @@ class Needs:
         return {name for one in written for name in self._candidates(one)}
 
     def _candidates(self, written: str) -> list[str]:
-        """A column called Price/Unit may be named without its quotes, and a field with its table."""
+        """A column such as Price/Unit may be named without quotes, and a field with its table."""
         bare = written.removeprefix(self._prefix)
         return [bare, quoted_key(written), quoted_key(bare)]
 

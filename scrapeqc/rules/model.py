@@ -57,6 +57,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         """What the rule asks, without its threshold."""
         field, kind = listed(self.named_fields, 10), self.type or ""
         article = "an" if kind[:1] in "aeio" else "a"
+        least = counted(self.least_records, "record")
         text = {
             "uniqueness": f"{field} {'are unique together' if self.fields[1:] else 'is unique'}",
             "fill_rate": f"{field} is filled",
@@ -66,7 +67,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
             "custom": f"{field} {listed(self._conditions(), 6)}",
             "stability": f"{field} moves by at most {self.max_change} from the last delivery",
             "min_records": "There are enough records",
-            "records_per_input": f"Each {field} gives at least {counted(self.least_records, 'record')}",
+            "records_per_input": f"Each {field} gives at least {least}",
             "size_change": "The number of records is close to the last delivery's",
             "completeness": f"Records have at most {self.most_empty}% of their fields empty",
             "duplicates": "Records are not duplicates" + (f" by {field}" if field else ""),

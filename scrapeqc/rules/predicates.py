@@ -104,7 +104,8 @@ def _is_date(order: str, cell: Cell) -> str:
 def _is_datetime(order: str, cell: Cell) -> str:
     text, formats = cell.text, [f"{date} {time}" for date in _dates(order) for time in _TIMES]
     return f"""CASE WHEN regexp_full_match({text}, '{_ISO_TIME}')
-            THEN try_cast({text}[:16] AS TIMESTAMP) IS NOT NULL AND {text}[17:19] NOT SIMILAR TO ':[6-9].'
+            THEN try_cast({text}[:16] AS TIMESTAMP) IS NOT NULL
+                AND {text}[17:19] NOT SIMILAR TO ':[6-9].'
         WHEN NOT {cell.has_kind(Kind.TEXT)} OR NOT contains({text}, ':') THEN false
         ELSE {_parses(f"regexp_replace({text}, '{_ZONE}', '')", formats)} END"""
 
