@@ -58,13 +58,12 @@ def make_snapshot(
         run=run,
         finished_at=run.finished_at,
         rows=run.rows or 0,
-        tables=[storable(name) for name in run.files.values_list("table", flat=True) if name],
+        tables=[storable(table.name or "") for table in run.profile.tables] if run.profile else [],
         records_at=run.records_at,
         rules_document=version.document,
         rules_version=version.number,
         previous_id=previous_id,
     )
-    snapshot.tables = list(dict.fromkeys(snapshot.tables))
     snapshot.approval_reasons = _approval_reasons(snapshot)
     snapshot.save()
     temporary.carry_over(snapshot, tests)

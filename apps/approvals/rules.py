@@ -96,7 +96,7 @@ def import_rules(
 
 
 def copy_sources(actor: Actor, robot: Robot) -> QuerySet[Robot]:
-    """Robots with rules, here or where the person also develops. A key stays in its organization."""
+    """Robots with rules, here or where the person also develops. A key has its own only."""
     organizations = [robot.organization_id]
     if actor.member and not actor.api_key:
         organizations += [

@@ -22,7 +22,7 @@ def must_wait(job: Run | Training | FireDrill) -> bool:
         return trainings.exists() or (not job.automatic and runs.exists())
     if trainings.filter(automatic=False).exists():
         return True
-    # An earlier run may belong to this one's baseline, or be the delivery that it is tested against.
+    # An earlier run may belong to this one's baseline, or be the delivery that it is held to.
     return runs.exists() and (robot.delivery or Thresholds.objects.filter(robot=robot).exists())
 
 
