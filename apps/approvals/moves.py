@@ -111,6 +111,6 @@ def written(text: object, field: str, *, missing: str = "") -> str:
 def _run_clock(snapshot: Snapshot, *, running: bool) -> None:
     now = timezone.now()
     if not running and snapshot.auto_deliver_at:
-        snapshot.auto_deliver_at, snapshot.clock_left = None, snapshot.auto_deliver_at - now
+        snapshot.clock_left, snapshot.auto_deliver_at = snapshot.auto_deliver_at - now, None
     elif running and snapshot.clock_left is not None:
         snapshot.auto_deliver_at, snapshot.clock_left = now + snapshot.clock_left, None

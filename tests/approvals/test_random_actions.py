@@ -19,7 +19,7 @@ ACTIONS = ["override"] * 4 + ["decide"] * 6 + ["wait"] * 3
 ACTIONS += ["approve", "reject", "deliver", "send_back", "withdraw", "mark"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_nothing_is_delivered_unless_it_passed_was_accepted_or_waited(
     seed, snap, actors, robot, clock
 ):

@@ -12,13 +12,14 @@ from apps.alerts.models import OutboxEmail
 from apps.alerts.notifications import mark_read, unread_count
 from apps.approvals import services
 from apps.approvals.access import latest_delivery, snapshot_of, timeline, waiting_for_user
-from apps.approvals.deadlines import act_on_deadlines
 from apps.approvals.models import Snapshot
 from apps.approvals.rules import rules_of
+from apps.pipeline.sweeper import sweep
 from apps.qc.services import mark_run, turn_off_qc
 from apps.robots.services import update_robot
 from apps.runs.services import check_again
 from tests.approvals.conftest import RULES
+from tests.samples import products
 
 
 @pytest.fixture
@@ -85,6 +86,17 @@ def test_approval_until_a_date_covers_what_is_no_worse(snap, send, actors, clock
     assert snap(no_price=8).state == "with_developer"
 
 
+def test_data_qc_approved_until_a_date_covers_only_the_same_fault(
+    trained_robot, actors, upload, send, scoped
+):
+    update_robot(actor=actors["developer"], robot=trained_robot, delivery=True)
+    snapshot = send(snapshot_of(upload(products(count=100))))
+    services.approve(actor=actors["customer"], snapshot=snapshot, until=timezone.localdate())
+    assert snapshot_of(upload(products(count=100))).delivered_as == "approved_temporarily"
+    for worse in (products(count=50), products(count=100, without=["price"])):
+        assert snapshot_of(upload(worse)).state == "with_developer"
+
+
 def test_a_custom_threshold_is_tested_again_and_returns(snap, send, decide, robot):
     snapshot = decide(send(snap(no_price=10)), 0, "custom_threshold", threshold=50)
     assert (snapshot.state, snapshot.tests.first().result) == ("with_developer", "passed")
@@ -118,7 +130,7 @@ def test_the_clock_stands_while_a_test_is_rejected(snap, send, decide, clock, fr
 
     def state_after(**span):
         clock(**span)
-        act_on_deadlines()
+        sweep()
         return fresh(snapshot).state
 
     assert state_after(days=13) == "with_customer"
