@@ -3,6 +3,7 @@
 A new route needs one line in ROUTES. A new kind of URL argument needs one in `arguments`.
 """
 
+import re
 from enum import Enum, auto
 
 import pytest
@@ -16,8 +17,12 @@ from django_scopes import scopes_disabled
 from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
 from apps.accounts.models import Organization, TenantModel
+from apps.approvals import access
+from apps.approvals.rules import set_rules
+from apps.approvals.services import approve, override, reject
 from apps.qc.drills import request_fire_drill
 from apps.robots.services import update_robot
+from tests.samples import products
 
 
 class Open(Enum):
@@ -63,6 +68,38 @@ ROUTES = {
     "portal:mark": Open.MEMBERS,
     "portal:check_again": Open.MEMBERS,
     "portal:download": Open.MEMBERS,
+    "portal:rules": Open.MEMBERS,
+    "portal:rule_new": Open.MEMBERS,
+    "portal:rule_edit": Open.MEMBERS,
+    "portal:rule_remove": Open.MEMBERS,
+    "portal:rules_export": Open.MEMBERS,
+    "portal:rules_import": Open.MEMBERS,
+    "portal:rules_copy": Open.MEMBERS,
+    "portal:rules_suggest": Open.MEMBERS,
+    "portal:delivery_settings": Open.MEMBERS,
+    "portal:robot_snapshots": Open.MEMBERS,
+    "portal:robot_deliveries": Open.MEMBERS,
+    "portal:latest_delivery": Open.MEMBERS,
+    "portal:latest_download": Open.MEMBERS,
+    "portal:snapshot": Open.MEMBERS,
+    "portal:override": Open.MEMBERS,
+    "portal:approve": Open.MEMBERS,
+    "portal:approve_temporarily": Open.MEMBERS,
+    "portal:reject": Open.MEMBERS,
+    "portal:deliver": Open.MEMBERS,
+    "portal:send_back": Open.MEMBERS,
+    "portal:withdraw": Open.MEMBERS,
+    "portal:decide": Open.MEMBERS,
+    "portal:failing": Open.MEMBERS,
+    "portal:failing_download": Open.MEMBERS,
+    "portal:samples": Open.MEMBERS,
+    "portal:changes": Open.MEMBERS,
+    "portal:snapshot_download": Open.MEMBERS,
+    "portal:receipt": Open.MEMBERS,
+    "portal:snapshots": Open.MEMBERS,
+    "portal:deliveries": Open.MEMBERS,
+    "portal:waiting": Open.USERS,
+    "portal:notifications": Open.USERS,
     # REST
     "no_such_call": Open.ANYONE,
     "api:schema": Open.ANYONE,
@@ -84,6 +121,33 @@ ROUTES = {
     "api:mark": Open.ITS_KEYS,
     "api:check_again": Open.ITS_KEYS,
     "api:run_file": Open.ITS_KEYS,
+    "api:rules": Open.ITS_KEYS,
+    "api:rule_history": Open.ITS_KEYS,
+    "api:rule_preview": Open.ITS_KEYS,
+    "api:rule_suggestions": Open.ITS_KEYS,
+    "api:rules_copy": Open.ITS_KEYS,
+    "api:its_snapshots": Open.ITS_KEYS,
+    "api:latest": Open.ITS_KEYS,
+    "api:latest_file": Open.ITS_KEYS,
+    "api:snapshot": Open.ITS_KEYS,
+    "api:timeline": Open.ITS_KEYS,
+    "api:override": Open.ITS_KEYS,
+    "api:approve": Open.ITS_KEYS,
+    "api:reject": Open.ITS_KEYS,
+    "api:deliver": Open.ITS_KEYS,
+    "api:send_back": Open.ITS_KEYS,
+    "api:withdraw": Open.ITS_KEYS,
+    "api:samples": Open.ITS_KEYS,
+    "api:changes": Open.ITS_KEYS,
+    "api:download": Open.ITS_KEYS,
+    "api:receipt": Open.ITS_KEYS,
+    "api:decide": Open.ITS_KEYS,
+    "api:failing": Open.ITS_KEYS,
+    "api:failing_file": Open.ITS_KEYS,
+    "api:snapshots": Open.ANY_KEY,
+    "api:waiting": Open.ANY_KEY,
+    "api:notifications": Open.ANY_KEY,
+    "api:notifications_read": Open.ANY_KEY,
     # Logging in
     "account_login": Open.ANYONE,
     "account_logout": Open.ANYONE,
@@ -119,6 +183,8 @@ ROUTES = {
     **admin_pages("accounts", "apikey"),
     **admin_pages("accounts", "auditentry"),
     **admin_pages("alerts", "outboxemail"),
+    **admin_pages("approvals", "snapshot"),
+    **admin_pages("approvals", "ruleversion"),
     **admin_pages("robots", "robot"),
     **admin_pages("runs", "run"),
     **admin_pages("qc", "thresholds"),
@@ -128,7 +194,7 @@ PRIVATE = ("Acme", "Confidential", "developer@example.com", "customer@example.co
 
 
 @pytest.fixture
-def arguments(trained_robot, history, actors):
+def arguments(trained_robot, history, actors, upload):
     """The values for URL arguments: each names something of Acme's."""
     admin, organization, run = actors["admin"], trained_robot.organization, history[-1]
     update_robot(actor=admin, robot=trained_robot, name="Confidential robot")
@@ -138,6 +204,13 @@ def arguments(trained_robot, history, actors):
         snooze = trained_robot.snoozes.create(
             organization=organization, message="Confidential", metrics=["rows"], until="2999-01-01"
         )
+    rules = [{"rule": "required", "field": "Confidential"}]
+    set_rules(actor=admin, robot=trained_robot, rules=rules)
+    snapshot = access.snapshot_of(upload(products()))
+    tests = list(access.tests_of(snapshot))
+    explanations = {test.pk: "Confidential" for test in tests}
+    override(actor=admin, snapshot=snapshot, explanations=explanations)
+    approve(actor=admin, snapshot=snapshot, temporarily=True)
     request_fire_drill(actor=admin, robot=trained_robot)
     return {
         "org": organization.slug,
@@ -145,6 +218,10 @@ def arguments(trained_robot, history, actors):
         "run_id": run.pk,
         "file_id": file.pk,
         "snooze_id": snooze.pk,
+        "snapshot_id": snapshot.pk,
+        "test_id": tests[0].pk,
+        "position": 0,
+        "version": 1,
         "key_id": key.pk,
         "object_id": trained_robot.pk,
         "content_type_id": 1,
@@ -166,13 +243,13 @@ def walk(patterns=None, namespace="", pattern="", regex=""):
             yield namespace + entry.name if entry.name else here[0], here[1]
 
 
-def visitor(member):
+def visitor(member, key_maker=None):
     """Someone who is logged in and holds a key, so that either could let them in."""
     client = Client()
     if member:
         client.force_login(member.user)
-        actor = Actor.for_member(member)
-        _, key = create_key(actor=actor, organization=member.organization, name="k", role="admin")
+        actor, role = Actor.for_member(key_maker or member), member.role
+        _, key = create_key(actor=actor, organization=member.organization, name="k", role=role)
         client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {key}"
     return client
 
@@ -248,4 +325,36 @@ def test_the_same_urls_are_real_for_a_member(arguments, organization, members):
             url = next(urls(regex, arguments))
             assert resolve(url).view_name == name
             statuses = (attempt(client, m, url, organization)[0].status_code for m in METHODS)
-            assert next(status for status in statuses if status != 405) in (200, 202, 204, 302, 400)
+            status = next(status for status in statuses if status != 405)
+            assert status in (200, 202, 204, 302, 400, 409), name
+
+
+@pytest.mark.parametrize("state", ["with_developer", "with_customer", "rejected"])
+def test_no_route_gives_a_customer_or_viewer_an_undelivered_snapshot_whole(
+    state, arguments, actors, members, robot, upload
+):
+    admin = actors["admin"]
+    run = upload([{"url": f"undelivered-{number:03}"} for number in range(300)])
+    snapshot = access.snapshot_of(run)
+    tests = list(access.tests_of(snapshot))
+    if state != "with_developer":
+        override(actor=admin, snapshot=snapshot, explanations={test.pk: "Why" for test in tests})
+    if state == "rejected":
+        reject(actor=admin, snapshot=snapshot, reason="No")
+    with scopes_disabled():
+        ids = {"run_id": run.pk, "file_id": run.files.get().pk}
+    arguments |= ids | {"snapshot_id": snapshot.pk, "test_id": tests[0].pk}
+
+    def records_seen(role):
+        client, seen = visitor(members[role], members["admin"]), set()
+        for name, regex in walk():
+            if ROUTES[name] in (Open.MEMBERS, Open.ITS_KEYS):
+                for query in ("", "?page=2", "?page=2&page_size=99&format=jsonl"):
+                    response = client.get(next(urls(regex, arguments)) + query)
+                    seen.update(re.findall(rb"undelivered-\d+", response.getvalue()))
+        return len(seen)
+
+    assert records_seen("developer") == 300
+    # The first 100 of each list, and the few examples in the run's findings.
+    assert 100 <= records_seen("customer") < 150
+    assert 100 <= records_seen("viewer") < 150

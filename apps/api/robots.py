@@ -30,6 +30,9 @@ class RobotSerializer(BodySerializer):
         required=False, allow_blank=True, allow_null=True, help_text="Where the records are."
     )
     keep_learning = serializers.BooleanField(required=False)
+    delivery = serializers.BooleanField(required=False, help_text="Its first rule turns this on.")
+    ask_approval = serializers.BooleanField(required=False, help_text="Even if all tests pass.")
+    replace_snapshots = serializers.BooleanField(required=False)
     trained = serializers.BooleanField(read_only=True)
     created_at = serializers.DateTimeField(read_only=True)
     edited_at = serializers.DateTimeField(read_only=True)

@@ -13,9 +13,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.roles import Permission
-from apps.api.protocol.bodies import BodySerializer, MultipartParser
+from apps.api.protocol.bodies import BodySerializer, MultipartParser, from_json, text_of
 from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl
 from apps.api.protocol.views import ApiView
+from apps.approvals.access import snapshot_of
 from apps.qc.accepting import accept_run, still_failing
 from apps.qc.services import mark_run
 from apps.robots.access import access_robot
@@ -102,6 +103,11 @@ class RunSerializer(RunSummarySerializer):
     still_failing = serializers.SerializerMethodField(
         help_text="Why a run like this accepted one will fail all the same."
     )
+    snapshot = serializers.SerializerMethodField(help_text="Its id, once all tests are done.")
+
+    def get_snapshot(self, run: Run) -> int | None:
+        snapshot = snapshot_of(run)
+        return snapshot.pk if snapshot else None
 
     def get_still_failing(self, run: Run) -> list[str]:
         return still_failing(run)
@@ -119,6 +125,22 @@ class FinishTime(serializers.DateTimeField):
     default_error_messages = {"invalid": "Use ISO 8601, such as 2026-03-01T06:00:00Z."}
 
 
+class Inputs(serializers.ListField):
+    """Each part is text or a file, and holds one input a line or a JSON list."""
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        texts = [part if isinstance(part, str) else text_of(part) for part in data]
+        return [item for text in texts for item in self._unpack(text)]
+
+    def _unpack(self, text: str) -> list[str]:
+        if not text.lstrip().startswith(("[", "{")):
+            return [text]
+        listed = from_json(text)
+        if not (isinstance(listed, list) and all(isinstance(item, str) for item in listed)):
+            raise serializers.ValidationError("Give one input a line, or a JSON list of texts.")
+        return listed
+
+
 class UploadSerializer(BodySerializer):
     # A scraper that found nothing writes an empty file, which is just what QC must see.
     file = serializers.ListField(
@@ -129,6 +151,11 @@ class UploadSerializer(BodySerializer):
     duration = FiniteNumber(required=False, allow_null=True, help_text="In seconds.")
     emits = serializers.IntegerField(required=False, allow_null=True, min_value=0)
     mode = AnyCaseChoice(Mode.choices, required=False)
+    inputs = Inputs(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The URLs that it was given: repeated parts, lines, a JSON list or a file.",
+    )
 
     def to_internal_value(self, data: Any) -> Any:
         """Gathers each `file.TABLE` part into `file`, with its table at the same place."""

@@ -1,6 +1,25 @@
 from django.urls import path
 
-from apps.api import keys, members, rehearsals, robots, runs, schema, snoozes, thresholds
+from apps.api import (
+    decisions,
+    deliveries,
+    evidence,
+    keys,
+    members,
+    notifications,
+    rehearsals,
+    robots,
+    rules,
+    runs,
+    schema,
+    snapshots,
+    snoozes,
+    thresholds,
+)
+
+RULES = "robots/<slug:slug>/rules/"
+SNAPSHOT = "snapshots/<int:snapshot_id>/"
+TEST = f"{SNAPSHOT}tests/<int:test_id>/"
 
 app_name = "api"
 urlpatterns = [
@@ -23,4 +42,33 @@ urlpatterns = [
     path("runs/<int:run_id>/snooze/", snoozes.NewSnooze.as_view(), name="snooze_finding"),
     path("runs/<int:run_id>/check/", runs.CheckAgain.as_view(), name="check_again"),
     path("runs/<int:run_id>/files/<int:file_id>/", runs.Download.as_view(), name="run_file"),
+    path(RULES, rules.RobotRules.as_view(), name="rules"),
+    path(f"{RULES}history/", rules.History.as_view(), name="rule_history"),
+    path(f"{RULES}preview/", rules.Preview.as_view(), name="rule_preview"),
+    path(f"{RULES}suggestions/", rules.Suggestions.as_view(), name="rule_suggestions"),
+    path(f"{RULES}copy/", rules.Copy.as_view(), name="rules_copy"),
+    path("robots/<slug:slug>/snapshots/", snapshots.RobotSnapshots.as_view(), name="its_snapshots"),
+    path("robots/<slug:slug>/latest/", deliveries.Latest.as_view(), name="latest"),
+    path(
+        "robots/<slug:slug>/latest/download/", deliveries.LatestFile.as_view(), name="latest_file"
+    ),
+    path("snapshots/", snapshots.Snapshots.as_view(), name="snapshots"),
+    path("snapshots/waiting/", snapshots.Waiting.as_view(), name="waiting"),
+    path(SNAPSHOT, snapshots.OneSnapshot.as_view(), name="snapshot"),
+    path(f"{SNAPSHOT}timeline/", snapshots.Timeline.as_view(), name="timeline"),
+    path(f"{SNAPSHOT}override/", decisions.Override.as_view(), name="override"),
+    path(f"{SNAPSHOT}approve/", decisions.Approve.as_view(), name="approve"),
+    path(f"{SNAPSHOT}reject/", decisions.Reject.as_view(), name="reject"),
+    path(f"{SNAPSHOT}deliver/", decisions.Deliver.as_view(), name="deliver"),
+    path(f"{SNAPSHOT}send-back/", decisions.SendBack.as_view(), name="send_back"),
+    path(f"{SNAPSHOT}withdraw/", decisions.Withdraw.as_view(), name="withdraw"),
+    path(f"{SNAPSHOT}samples/", evidence.Samples.as_view(), name="samples"),
+    path(f"{SNAPSHOT}changes/", evidence.Changes.as_view(), name="changes"),
+    path(f"{SNAPSHOT}download/", deliveries.Download.as_view(), name="download"),
+    path(f"{SNAPSHOT}receipt/", deliveries.Receipt.as_view(), name="receipt"),
+    path(f"{TEST}decide/", decisions.Decide.as_view(), name="decide"),
+    path(f"{TEST}records/", evidence.FailingRecords.as_view(), name="failing"),
+    path(f"{TEST}download/", evidence.FailingFile.as_view(), name="failing_file"),
+    path("notifications/", notifications.Notifications.as_view(), name="notifications"),
+    path("notifications/read/", notifications.MarkRead.as_view(), name="notifications_read"),
 ]

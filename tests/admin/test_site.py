@@ -8,6 +8,8 @@ from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
 from apps.accounts.services import add_member, create_organization
 from apps.alerts.outbox import queue_email
+from apps.approvals.models import Snapshot, SnapshotTest
+from apps.approvals.rules import set_rules
 from apps.qc.models import Thresholds
 from apps.robots.services import create_robot
 from apps.runs.services import upload_run
@@ -24,7 +26,14 @@ def add_one_of_everything(number):
     member = add_member(**there, email=f"admin{number}@example.com", role="admin")
     create_key(**there, name="ci", role="admin", creator=member)
     robot = create_robot(**there, slug="shop", name="<b>Shop</b>", owner=member)
-    upload_run(actor=Actor.system(), robot=robot, files=[jsonl([], "<b>.jsonl")])
+    run = upload_run(actor=Actor.system(), robot=robot, files=[jsonl([], "<b>.jsonl")])
+    rules = [{"rule": "required", "field": "<b>"}]
+    version = set_rules(actor=Actor.system(), robot=robot, rules=rules)
+    made = {"finished_at": run.finished_at, "rows": 0, "rules_document": version.document}
+    snapshot = Snapshot(organization=organization, robot=robot, run=run, note="<b>", **made)
+    snapshot.save()
+    test = {"position": 0, "result": "failed", "explanation": "<b>"}
+    SnapshotTest(organization=organization, snapshot=snapshot, **test).save()
     Thresholds(organization=organization, robot=robot).save()
     letter = dict.fromkeys(["subject", "text", "html", "key"], "<b>Broken</b>")
     queue_email(organization=organization, recipients=[member.email], **letter)
@@ -69,10 +78,17 @@ def test_no_list_makes_a_query_per_row(desk):
     assert {model: queries(model) for model in admin.site._registry} == few
 
 
-def test_the_audit_trail_keys_outbox_and_runs_cannot_be_edited(desk):
+def test_the_audit_trail_keys_outbox_runs_snapshots_and_rules_cannot_be_edited(desk):
     add_one_of_everything(1)
     for model in admin.site._registry:
-        if model.__name__ in ("AuditEntry", "ApiKey", "OutboxEmail", "Run"):
+        if model.__name__ in (
+            "AuditEntry",
+            "ApiKey",
+            "OutboxEmail",
+            "Run",
+            "Snapshot",
+            "RuleVersion",
+        ):
             with scopes_disabled():
                 pk = model.objects.first().pk
             for url in (page(model, "add"), page(model, "change", pk), page(model, "delete", pk)):

@@ -8,6 +8,7 @@ import requests
 from django.core.management import CommandError
 
 from apps.accounts.models import User
+from apps.approvals.models import State
 from apps.pipeline.demo import faults, loading
 from apps.pipeline.demo.cast import TENANTS
 from apps.pipeline.demo.history import generate_runs
@@ -23,6 +24,12 @@ def statuses(portal):
     with closing(sqlite3.connect(portal.home / "scrapeqc.sqlite3")) as database:
         rows = database.execute(query).fetchall()
     return {slug: [status for robot, status in rows if robot == slug] for slug, _ in rows}
+
+
+def snapshot_states(portal):
+    with closing(sqlite3.connect(portal.home / "scrapeqc.sqlite3")) as database:
+        rows = database.execute("SELECT state FROM approvals_snapshot ORDER BY id")
+        return [state for (state,) in rows]
 
 
 def expected_statuses(scraper):
@@ -51,11 +58,14 @@ def test_the_demo_catches_exactly_its_broken_runs_and_can_be_started_again(tmp_p
     portal = Portal(tmp_path)
     with portal.running("demo"):
         assert statuses(portal) == expected
+        states = snapshot_states(portal)
+        assert set(states) == set(State.values)
         password = re.search(r"password (\S+)", portal.log.read_text())[1]
         wait_for(lambda: list(portal.home.glob("mail/*.eml")))
 
     with portal.running("demo"):
         assert statuses(portal) == expected
+        assert snapshot_states(portal) == states
         assert password in portal.log.read_text()
         dashboard = page_after_login(portal, "customer@example.com", password)
     assert "Fuel prices" in dashboard

@@ -27,6 +27,7 @@ CODES = {
     413: "too_large",
     415: "unsupported_media_type",
     500: "server_error",
+    503: "busy",
 }
 
 

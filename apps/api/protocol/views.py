@@ -19,7 +19,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.models import ApiKey, Organization
 from apps.accounts.roles import Permission
 from apps.api.protocol.authentication import BearerKey
-from apps.api.protocol.bodies import FormParser, JsonParser
+from apps.api.protocol.bodies import FormParser, JsonParser, MultipartFormParser
 from apps.api.protocol.errors import refusal
 from apps.api.protocol.idempotency import Claim
 from apps.api.protocol.paging import Paging
@@ -42,7 +42,7 @@ class ApiView(GenericAPIView[Row]):
     content_negotiation_class = AlwaysJson
     metadata_class = None
     pagination_class = Paging
-    parser_classes: Sequence[type[BaseParser]] = [JsonParser, FormParser]
+    parser_classes: Sequence[type[BaseParser]] = [JsonParser, FormParser, MultipartFormParser]
     renderer_classes = [JSONRenderer]
 
     # Parts of a POST's answer that are shown once, and never stored.

@@ -1,11 +1,20 @@
 """What the demo holds. To show something new, add to this, and a step to `loading`."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from apps.pipeline.demo import faults, sites
 from apps.pipeline.demo.history import Scraper
 
 STAFF = "staff@example.com"
+SHOP_RULES: list[dict[str, Any]] = [
+    {"rule": "uniqueness", "field": "url"},
+    {"rule": "required", "field": "price"},
+    {"rule": "fill_rate", "field": "description", "threshold": 85},
+    {"rule": "custom", "field": "price", "min": 1, "max": 2000},
+    {"rule": "stability", "field": "price", "max_change": "50%", "threshold": 98},
+    {"rule": "size_change", "threshold": 10},
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +49,7 @@ TENANTS = [
                     0: faults.emptied("price", where="category", equals="Shoes"),
                 },
                 reaction="drill",
+                rules=SHOP_RULES,
             ),
             # The site now gives its prices in cents, which is a real change.
             Scraper(
@@ -51,6 +61,9 @@ TENANTS = [
                 new_runs=1,
                 faults={0: faults.scaled("price", 100)},
                 reaction="accept",
+                rules=SHOP_RULES,
+                outcome="sent",
+                explanation="The site now gives its prices in cents, and we pass them on as given.",
             ),
             Scraper(
                 slug="fuel-prices",
@@ -64,6 +77,14 @@ TENANTS = [
                 new_runs=5,
                 faults={3: faults.stopped_at(0.55), 9: faults.stopped_at(0.3)},
                 overlooked=True,
+                rules=[
+                    {"rule": "uniqueness", "field": "station_id"},
+                    {"rule": "fill_rate", "field": "diesel", "threshold": 99},
+                    {"rule": "min_records", "threshold": 350},
+                ],
+                outcome="rejected",
+                explanation="Some stations show no diesel price on the list page.",
+                reason="Each station's own page has the price. Please take it from there.",
             ),
             Scraper(
                 slug="hotel-rates",
@@ -74,6 +95,12 @@ TENANTS = [
                 past_runs=10,
                 new_runs=4,
                 faults={2: faults.vanished("offers"), 0: faults.blocked},
+                rules=[
+                    {"rule": "required", "field": "name"},
+                    {"rule": "type", "field": "url", "type": "url"},
+                ],
+                outcome="withdrawn",
+                reason="These rates were scraped for the wrong night.",
             ),
             # Left for the visitor to train.
             Scraper(
@@ -118,6 +145,12 @@ TENANTS = [
                 past_runs=10,
                 new_runs=4,
                 faults={2: faults.stuck("address", "Sign in to see the address")},
+                rules=[
+                    {"rule": "required", "field": "rent"},
+                    {"rule": "fill_rate", "field": "floor_area", "threshold": 90},
+                ],
+                outcome="approved",
+                explanation="About one landlord in five gives no floor area.",
             ),
         ],
     ),

@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from random import Random
-from typing import Literal
+from typing import Any, Literal
 
 from apps.pipeline.demo.faults import Fault
 from apps.pipeline.demo.sites import Record
@@ -29,6 +29,11 @@ class Scraper:
     faults: Mapping[int, Fault] = field(default_factory=dict)  # by days ago; 0 is the latest run
     overlooked: bool = False  # nobody marked its broken past runs
     reaction: Literal["accept", "snooze", "drill"] | None = None  # the owner's, to the latest run
+    rules: Sequence[dict[str, Any]] = ()
+    # What became of the latest snapshot. Each but a withdrawal starts with an override.
+    outcome: Literal["sent", "approved", "rejected", "withdrawn"] | None = None
+    explanation: str = ""  # the developer's
+    reason: str = ""  # for the rejection or withdrawal
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,9 @@ from apps.accounts.actors import Actor
 from apps.accounts.models import Member, Organization, User
 from apps.accounts.roles import Role
 from apps.accounts.services import add_member, create_organization
+from apps.approvals.rules import set_rules
 from apps.pipeline.demo.cast import STAFF, TENANTS, Tenant
+from apps.pipeline.demo.deciding import reach_outcome
 from apps.pipeline.demo.history import Scraper, generate_runs
 from apps.qc.accepting import accept_run
 from apps.qc.drills import latest_drill, request_fire_drill
@@ -24,6 +26,7 @@ from apps.qc.models import Training
 from apps.qc.services import mark_run, request_training
 from apps.qc.snoozes import snooze_finding
 from apps.robots.jobs import pending
+from apps.robots.models import Robot
 from apps.robots.services import create_robot
 from apps.runs.models import Mode, Run, Status
 from apps.runs.services import upload_run
@@ -71,6 +74,10 @@ def act_on_verdicts() -> None:
                 if not scraper.overlooked:
                     _mark_broken_past_runs(tenant, scraper)
                 _react(tenant, scraper)
+                for robot in Robot.objects.filter(
+                    organization__slug=tenant.slug, slug=scraper.slug
+                ):
+                    reach_outcome(robot, scraper)
 
 
 def _add_tenant(tenant: Tenant) -> None:
@@ -95,6 +102,8 @@ def _add_robot(scraper: Scraper, *, developer: Member, client: Member) -> None:
         identity=list(scraper.identity),
         expected_interval=timedelta(days=1),
     )
+    if scraper.rules:
+        set_rules(actor=actor, robot=robot, rules=list(scraper.rules))
     for count, run in enumerate(generate_runs(scraper, timezone.now()), start=1):
         upload_run(
             actor=actor,
