@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import scrapeqc
+from apps.approvals.models import Snapshot, SnapshotTest, State
 from apps.runs.models import Run, Status
 
 
@@ -22,6 +23,27 @@ BY_STATUS: dict[str, Look] = {
     Status.FAILED: Look("FAILED", "bad", "alert"),
     Status.DEFUNCT: Look("DEFUNCT", "warn", "clock"),
 }
+BY_STATE: dict[str, tuple[str, str]] = {
+    State.WITH_DEVELOPER: ("warn", "sliders"),
+    State.WITH_CUSTOMER: ("busy", "person"),
+    State.REJECTED: ("bad", "cross"),
+    State.REPLACED: ("plain", "dash"),
+    State.DELIVERED: ("good", "check"),
+    State.WITHDRAWN: ("bad", "alert"),
+}
+BY_RESULT = {
+    "passed": Look("Passed", "good", "check"),
+    "failed": Look("Failed", "bad", "cross"),
+    "not_evaluated": Look("Not evaluated", "plain", "dash"),
+}
+
+
+def snapshot_look(snapshot: Snapshot) -> Look:
+    return Look(snapshot.get_state_display(), *BY_STATE[snapshot.state])
+
+
+def test_look(test: SnapshotTest | scrapeqc.Test) -> Look:
+    return Look("Could not run", "bad", "alert") if test.broke else BY_RESULT[test.result]
 
 
 def look(run: Run | None) -> Look:

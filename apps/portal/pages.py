@@ -87,3 +87,9 @@ def posted(request: HttpRequest) -> Any:
 
 def search_term(request: HttpRequest) -> str:
     return one_line(request.GET.get("q", ""))[:200].lower()
+
+
+def seen(request: HttpRequest, name: str) -> int:
+    """The revision or version that the posting page showed. A missing one matches none."""
+    text = request.POST.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else -1

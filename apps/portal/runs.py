@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from apps.accounts.roles import Permission
+from apps.approvals.access import snapshot_of
 from apps.portal.pages import ACTION, MemberRequest, member_page, refusal_as_message, search_term
 from apps.portal.polling import answer_poll
 from apps.qc.accepting import accept_run, still_failing
@@ -39,6 +40,7 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
     context = {
         "run": run,
         "robot": run.robot,
+        "snapshot": snapshot_of(run),
         "findings": run.findings,
         "needs_records_at": run.status == Status.FAILED and "records_at" in run.first_finding,
         "notes": run.profile.notes if run.profile else [],

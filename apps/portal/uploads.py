@@ -58,6 +58,13 @@ class UploadForm(BackfillForm):
     )
     duration = forms.FloatField(required=False, min_value=0, help_text="Seconds that the run took.")
     emits = forms.IntegerField(required=False, min_value=0, help_text="Batches that it sent.")
+    inputs = forms.CharField(
+        required=False,
+        label="Input URLs",
+        help_text="What the robot was asked to scrape, one a line. "
+        "A rule on records per input then catches those that gave no record.",
+        widget=forms.Textarea({"rows": 5, "class": "code"}),
+    )
     # One line for each file. A field for each would pass Django's limit on fields.
     tables = forms.CharField(required=False, strip=False)
 

@@ -1,6 +1,24 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from apps.portal import dashboard, drills, keys, members, qc, robots, runs, snoozes, uploads
+from apps.portal import (
+    dashboard,
+    decisions,
+    delivery_settings,
+    drills,
+    inbox,
+    keys,
+    members,
+    qc,
+    robots,
+    rule_sets,
+    rules,
+    runs,
+    snapshot_data,
+    snapshot_lists,
+    snapshots,
+    snoozes,
+    uploads,
+)
 
 robot_pages = [
     path("", robots.show, name="robot"),
@@ -13,6 +31,36 @@ robot_pages = [
     path("fire-drill/", drills.fire_drill, name="fire_drill"),
     path("snoozes/<int:snooze_id>/end/", snoozes.end, name="snooze_end"),
     path("turn-off/", qc.turn_off, name="turn_off"),
+    path("rules/", rules.show, name="rules"),
+    path("rules/new/", rules.new, name="rule_new"),
+    path("rules/<int:position>/edit/<int:version>/", rules.edit, name="rule_edit"),
+    path("rules/<int:position>/remove/", rules.remove, name="rule_remove"),
+    path("rules/export/", rule_sets.export, name="rules_export"),
+    path("rules/import/", rule_sets.import_, name="rules_import"),
+    path("rules/copy/", rule_sets.copy, name="rules_copy"),
+    path("rules/suggest/", rule_sets.suggest, name="rules_suggest"),
+    path("delivery-settings/", delivery_settings.edit, name="delivery_settings"),
+    path("snapshots/", snapshot_lists.snapshots, name="robot_snapshots"),
+    path("deliveries/", snapshot_lists.deliveries, name="robot_deliveries"),
+    path("latest/", snapshot_lists.latest, name="latest_delivery"),
+    path("latest/download/", snapshot_data.download_latest, name="latest_download"),
+]
+snapshot_pages = [
+    path("", snapshots.show, name="snapshot"),
+    path("override/", snapshots.override, name="override"),
+    path("approve/", decisions.approve, name="approve"),
+    path("approve-temporarily/", decisions.approve_temporarily, name="approve_temporarily"),
+    path("reject/", decisions.reject, name="reject"),
+    path("deliver/", decisions.deliver, name="deliver"),
+    path("send-back/", decisions.send_back, name="send_back"),
+    path("withdraw/", decisions.withdraw, name="withdraw"),
+    path("tests/<int:test_id>/decide/", decisions.decide, name="decide"),
+    path("tests/<int:test_id>/", snapshot_data.failing, name="failing"),
+    path("tests/<int:test_id>/download/", snapshot_data.download_failing, name="failing_download"),
+    path("samples/", snapshot_data.samples, name="samples"),
+    path("changes/", snapshot_data.changes, name="changes"),
+    path("download/", snapshot_data.download, name="snapshot_download"),
+    path("receipt/", snapshot_data.receipt, name="receipt"),
 ]
 run_pages = [
     path("", runs.show, name="run"),
@@ -27,6 +75,9 @@ organization_pages: list[URLPattern | URLResolver] = [
     path("robots/new/", robots.new, name="robot_new"),
     path("robots/<slug:slug>/", include(robot_pages)),
     path("runs/<int:run_id>/", include(run_pages)),
+    path("snapshots/", snapshot_lists.snapshots, name="snapshots"),
+    path("snapshots/<int:snapshot_id>/", include(snapshot_pages)),
+    path("deliveries/", snapshot_lists.deliveries, name="deliveries"),
     path("members/", members.members, name="members"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="key_revoke"),
@@ -35,5 +86,7 @@ organization_pages: list[URLPattern | URLResolver] = [
 app_name = "portal"
 urlpatterns = [
     path("", dashboard.home, name="home"),
+    path("waiting/", inbox.waiting, name="waiting"),
+    path("notifications/", inbox.notifications, name="notifications"),
     path("o/<slug:org>/", include(organization_pages)),
 ]

@@ -1,3 +1,4 @@
+import math
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,7 +10,9 @@ from django.utils.timesince import timesince
 
 import scrapeqc
 from apps.accounts.access import memberships_of
-from apps.portal import looks
+from apps.alerts.notifications import unread_count
+from apps.approvals.access import waiting_for_user
+from apps.portal import looks, record_grid
 from apps.portal.spans import format_span
 from apps.runs.models import Run
 
@@ -17,6 +20,10 @@ register = template.Library()
 register.filter(looks.look)
 register.filter(looks.cause)
 register.filter(looks.result)
+register.filter(record_grid.changes_by_field)
+register.filter(record_grid.changed_values)
+register.filter(looks.test_look)
+register.filter(looks.snapshot_look)
 
 
 @register.inclusion_tag("portal/parts/navigation.html", takes_context=True)
@@ -27,6 +34,8 @@ def navigation(context: template.Context) -> dict[str, Any]:
         "request": request,
         "section": context.get("section"),
         "organizations": [member.organization for member in members],
+        "unread": unread_count(request.user) if members else 0,
+        "waiting_count": waiting_for_user(request.user).count() if members else 0,
     }
 
 
@@ -39,7 +48,11 @@ def icon(name: str) -> str:
 
 @register.simple_tag
 def badge(run: Run | None) -> str:
-    look = looks.look(run)
+    return pill(looks.look(run))
+
+
+@register.filter
+def pill(look: looks.Look) -> str:
     return format_html('<span class="badge {}">{}{}</span>', look.tone, icon(look.icon), look.label)
 
 
@@ -67,3 +80,21 @@ def span(length: timedelta | float | None) -> str:
 @register.filter
 def number(value: float | None, unit: str = "") -> str:
     return "–" if value is None else scrapeqc.format_number(value) + unit
+
+
+@register.filter
+def amount(value: float, unit: str) -> str:
+    """Every digit is kept, so that 99.998% never shows as 100%."""
+    digits = f"{value:,.10f}".rstrip("0").rstrip(".")
+    return f"{digits}%" if "%" in unit else f"{digits} record{'' if value == 1 else 's'}"
+
+
+@register.filter
+def bound(threshold: float, unit: str) -> str:
+    return ("at most ±" if unit == "±%" else "at least ") + amount(threshold, unit)
+
+
+@register.filter
+def days_left(deadline: datetime) -> str:
+    days = max(0, math.ceil((deadline - timezone.now()) / timedelta(days=1)))
+    return f"{days} day{'' if days == 1 else 's'} left"
