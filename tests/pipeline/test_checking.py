@@ -84,7 +84,7 @@ def test_a_dead_workers_run_is_taken_over_once_its_lease_ends(
 def test_a_run_that_always_crashes_the_engine_fails_in_the_end(
     upload, sweep_later, fresh, monkeypatch
 ):
-    monkeypatch.setattr(scrapeqc, "profile", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
+    monkeypatch.setattr(scrapeqc, "check", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
     run = upload()
     for attempt in range(1, MAX_ATTEMPTS + 1):
         assert (fresh(run).status, fresh(run).attempts) == ("CHECKING", attempt)
@@ -95,7 +95,7 @@ def test_a_run_that_always_crashes_the_engine_fails_in_the_end(
 
 def test_a_check_past_the_time_limit_is_stopped(upload, settings, monkeypatch):
     settings.SCRAPEQC_CHECK_SECONDS = 0.1
-    monkeypatch.setattr(scrapeqc, "profile", lambda *_, **__: time.sleep(60))
+    monkeypatch.setattr(scrapeqc, "check", lambda *_, **__: time.sleep(60))
     assert "time limit of 0.1 seconds" in upload().first_finding
     assert not list(settings.FILE_UPLOAD_TEMP_DIR.iterdir())
 
@@ -103,7 +103,7 @@ def test_a_check_past_the_time_limit_is_stopped(upload, settings, monkeypatch):
 def test_a_check_past_the_memory_limit_is_stopped(upload, settings, monkeypatch):
     settings.SCRAPEQC_CHECK_MEMORY_MB = psutil.Process().memory_info().rss // 2**20 + 20
     size = 200 * 2**20
-    monkeypatch.setattr(scrapeqc, "profile", lambda *_, **__: (b"x" * size, time.sleep(20)))
+    monkeypatch.setattr(scrapeqc, "check", lambda *_, **__: (b"x" * size, time.sleep(20)))
     assert "memory limit" in upload().first_finding
 
 
