@@ -12,6 +12,7 @@ from apps.accounts.errors import Invalid, WrongState
 from apps.accounts.roles import Permission
 from apps.approvals import services
 from apps.approvals.access import access_snapshot, access_test, tests_of
+from apps.approvals.models import State
 from apps.approvals.workflow import Action, require_state
 from apps.portal.pages import (
     ACTION,
@@ -67,7 +68,9 @@ def decide(request: MemberRequest, snapshot_id: int, test_id: int) -> HttpRespon
             revision=seen(request, "revision"),
             **form.cleaned_data,
         )
-        if following := next((each for each in tests_of(snapshot) if each.open), None):
+        if snapshot.state == State.WITH_DEVELOPER:
+            messages.success(request, "The rule is changed, and the developer has been told.")
+        elif following := next((each for each in tests_of(snapshot) if each.open), None):
             return redirect(f"{snapshot.get_absolute_url()}#test-{following.pk}")
     return redirect(snapshot)
 

@@ -30,7 +30,7 @@ from apps.runs.models import JUDGED
 from scrapeqc.rules.kinds import KINDS
 
 CHANGES_PER_PAGE = 10
-STALE = "The rules have changed since you loaded the page, so nothing was done. Look at them again."
+STALE = "The rules have changed since you loaded the page. Here they are as they stand now."
 
 
 @member_page()

@@ -44,7 +44,7 @@ def test_a_double_click_on_remove_removes_one_rule(developer, robot, actors):
     set_rules(actor=actors["developer"], robot=robot, rules=EXAMPLES)
     developer.post(RULES + "0/remove/", {"version": 1})
     text = developer.post(RULES + "0/remove/", {"version": 1}, follow=True).text
-    assert "nothing was done" in text
+    assert "changed since you loaded" in text
     assert len(rules_of(robot).rules) == len(EXAMPLES) - 1
 
 
@@ -68,3 +68,16 @@ def test_ticked_suggestions_become_rules(developer, robot, history):
     suggestion, value = developer.get(RULES + "suggest/").context["suggestions"][0]
     developer.post(RULES + "suggest/", {"rule": [value]})
     assert list(rules_of(robot).rules) == [suggestion.rule]
+
+
+def test_editing_a_rule_keeps_its_place(developer, robot, actors):
+    set_rules(actor=actors["developer"], robot=robot, rules=EXAMPLES)
+    developer.post(RULES + "4/edit/1/", {"field": "price", "max_change": "5", "threshold": "98%"})
+    edited = {"rule": "stability", "field": "price", "max_change": 5, "threshold": 98}
+    assert rules_of(robot) == load_rules([*EXAMPLES[:4], edited, EXAMPLES[5]])
+
+
+def test_delivery_settings_are_saved(developer, robot, fresh):
+    developer.post("/o/acme/robots/shop/delivery-settings/", {"delivery": 1, "ask_approval": 1})
+    saved = fresh(robot)
+    assert (saved.delivery, saved.ask_approval, saved.replace_snapshots) == (True, True, False)

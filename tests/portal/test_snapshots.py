@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.approvals import access, services
 from apps.approvals.rules import rules_of, set_rules
+from tests.samples import jsonl
 
 MARKUP = "<img src=x>"
 FILLED = {"rule": "fill_rate", "field": "price", "threshold": 90}
@@ -108,3 +109,28 @@ def test_queries_do_not_grow_with_tests_or_snapshots(send, customer):
 
     few = count(send())
     assert count(send([FILLED, *({"rule": "required", "field": name} for name in "abc")])) == few
+
+
+def test_only_customers_decide_and_only_developers_override(send, signed_in, fresh):
+    snapshot = send()
+    deciding = ["approve/", "approve-temporarily/", "reject/", "deliver/", "tests/{test}/decide/"]
+    developing = ["override/", "withdraw/"]
+    closed = {"viewer": deciding + developing, "developer": deciding, "customer": developing}
+    for role, pages in closed.items():
+        client = signed_in(role)
+        shown = client.get(url_of(snapshot)).text
+        for url in (url_of(snapshot, page) for page in pages):
+            assert url not in shown
+            assert client.post(url, {"revision": snapshot.revision}).status_code == 403
+    assert fresh(snapshot).revision == snapshot.revision
+
+
+def test_an_uploaded_input_list_shows_the_inputs_that_gave_nothing(developer, robot, actors, work):
+    rule = {"rule": "records_per_input", "field": "input"}
+    set_rules(actor=actors["developer"], robot=robot, rules=[rule])
+    urls = "https://example.com/a\r\nhttps://example.com/b"
+    file = jsonl([{"input": "https://example.com/a"}])
+    developer.post("/o/acme/robots/shop/upload/", {"file": file, "inputs": urls})
+    work()
+    snapshot = access.snapshots_of(robot.organization).get()
+    assert "Inputs that gave no record" in developer.get(url_of(snapshot, "tests/{test}/")).text
