@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 from django.utils.regex_helper import normalize
@@ -264,11 +264,19 @@ def everything_of(organization):
 def attempt(client, method, url, organization):
     """The response, and whether the organization's rows changed. It is all undone afterwards."""
     cookies = {name: cookie.value for name, cookie in client.cookies.items()}
-    before = method != "GET" and everything_of(organization)
+    statements = set()
+
+    def note(execute, sql, *rest):
+        statements.add(sql.split()[0])
+        return execute(sql, *rest)
+
     with transaction.atomic():
-        response = client.generic(method, url)
-        changed = method != "GET" and everything_of(organization) != before
+        with connection.execute_wrapper(note):
+            response = client.generic(method, url)
+        # Reading every row is slow, and needless after a request that wrote none.
+        after = statements - {"SELECT", "SAVEPOINT", "RELEASE"} and everything_of(organization)
         transaction.set_rollback(True)
+    changed = bool(after) and after != everything_of(organization)
     client.cookies.load(cookies)  # one of the routes logs out
     return response, changed
 

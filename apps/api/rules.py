@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import parsers, serializers
-from rest_framework.request import Request
+from rest_framework.request import Request, is_form_media_type
 from rest_framework.response import Response
 
 from apps.accounts.errors import Invalid
@@ -99,11 +99,13 @@ class RobotRules(RulesView):
     @extend_schema(operation_id="set_rules")
     def put(self, request: Request, slug: str) -> Response:
         """Replace a robot's rules with a rules file, as JSON or YAML."""
-        robot, body = self.robot(Permission.MANAGE_RULES), request.data
+        robot, body = self.robot(Permission.MANAGE_RULES), dict(request.data)
         if not body:
             raise Invalid('Send a rules file. To remove every rule, send {"rules": []}.', "rules")
         if len(body) == 1 and isinstance(text := body.get("file", body.get("rules")), str):
             version = rules.import_rules(actor=self.actor, robot=robot, text=text)
+        elif is_form_media_type(request.content_type):  # curl -d calls any body a form
+            raise Invalid(f"Send the rules as JSON, with Content-Type: {YAML}, or as `file`.")
         else:
             version = rules.set_rules(actor=self.actor, robot=robot, rules=body)
         return Response(version.rules.to_dict())

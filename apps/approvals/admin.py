@@ -62,7 +62,15 @@ def _cells(test: SnapshotTest) -> list[str]:
 @admin.register(RuleVersion)
 class RuleVersionAdmin(StaffAdmin[RuleVersion]):
     list_display = ["__str__", "robot", "organization", "changed", "changed_by", "created_at"]
-    fields = [*list_display[1:], "by_customer", "rules_file"]
+    fields = [
+        "robot",
+        "organization",
+        "changed",
+        "changed_by",
+        "created_at",
+        "by_customer",
+        "rules_file",
+    ]
     list_filter = ["by_customer", "created_at", "organization"]
     list_select_related = ["robot", "organization"]
     ordering = ["-pk"]

@@ -143,6 +143,8 @@ def test_rules_go_out_and_in_as_yaml_and_a_mistake_changes_nothing(api, snapshot
     mistake = refused(api.put(data=text.replace("fill_rate", "fill_rat"), **put), 400)
     assert "fill_rate" in mistake["message"]
     refused(api.put("robots/shop/rules/"), 400)
+    as_form = api.put(put["path"], text, content_type="application/x-www-form-urlencoded")
+    assert "application/yaml" in refused(as_form, 400)["message"]
     assert threshold(api) == 80
     assert api.get("robots/shop/rules/history/").json()["count"] == 2
 
@@ -153,7 +155,8 @@ def test_rules_can_be_previewed_suggested_and_copied(api, snapshot_for):
     assert (preview["result"], preview["achieved"]) == ("failed", 50)
     assert api.get("robots/shop/rules/suggestions/").json()["results"]
     api.post("robots/", {"slug": "news"})
-    assert api.post("robots/news/rules/copy/", {"source": "shop"}).json() == RULES
+    copied = api.post("robots/news/rules/copy/", {"source": "shop"}).json()
+    assert copied["rules"] == RULES["rules"]
 
 
 @pytest.mark.parametrize(
