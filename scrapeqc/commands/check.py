@@ -65,7 +65,9 @@ def run(options: Namespace) -> int:
         _print_tests(tests)
         if not verdict.checked and not tests and profile.fields:
             _print_fields(profile)
-    return int(verdict.status != "OK" or any(test.result == "failed" for test in tests))
+    return int(
+        verdict.status != "OK" or any(test.result == "failed" or test.broke for test in tests)
+    )
 
 
 def _print_verdict(profile: "scrapeqc.Profile", verdict: "scrapeqc.Verdict") -> None:

@@ -15,11 +15,16 @@ from scrapeqc.wording import counted, listed, printable
 
 _MOST_INPUTS_KEPT = 10_000
 
+Numbers = NDArray[np.float64]
 Tables = Mapping[str | None, Gathered]
 
 
 class NotEvaluatedError(Exception):
     """There is nothing to test, or nothing to test against. The message says why."""
+
+
+class BrokenError(NotEvaluatedError):
+    """The rule can never be evaluated as it stands, and a developer must mend it."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +52,13 @@ def _count(test: Test, checked: int, failed: int, fault: str, noun: str) -> None
     test.checked, test.failed = checked, failed
     test.achieve(Fraction(100 * (checked - failed), checked))
     test.message = f"{failed:,} of {counted(checked, noun)} {fault}"
+    if not failed:
+        test.message = f"All {checked:,} {noun}s pass" if checked > 1 else f"The one {noun} passes"
 
 
 def _filled(subject: Subject, test: Test) -> None:
     empty = ~subject.table.filled(subject.fields[0])
-    _ratio(test, subject.table.rows, empty, f"with {subject.fields[0]} empty")
+    _ratio(test, subject.table.rows, empty, f"left {subject.fields[0]} empty")
 
 
 def _each_value(subject: Subject, test: Test) -> None:
@@ -78,7 +85,7 @@ def _repeats(rows: NDArray[np.int64], keys: Keys, records: int) -> Mask:
 def _uniqueness(subject: Subject, test: Test) -> None:
     rows, keys = subject.table.keys(subject.fields)
     checked = int(np.count_nonzero(np.diff(rows))) + bool(len(rows))
-    fault = f"repeating an earlier {listed(subject.fields)}"
+    fault = f"repeated an earlier {listed(subject.fields)}"
     _ratio(test, checked, _repeats(rows, keys, subject.table.rows), fault, "filled record")
 
 
@@ -86,7 +93,7 @@ def _completeness(subject: Subject, test: Test) -> None:
     fields, most = len(subject.table.leaves), subject.rule.most_empty
     fewest_filled = fields - int(Fraction(str(most)) * fields / 100)
     failing = subject.table.filled_fields() < max(fewest_filled, not fields)
-    _ratio(test, subject.table.rows, failing, f"with over {most}% of the {fields} fields empty")
+    _ratio(test, subject.table.rows, failing, f"had over {most}% of the fields empty")
 
 
 def _records_per_input(subject: Subject, test: Test) -> None:
@@ -99,14 +106,14 @@ def _records_per_input(subject: Subject, test: Test) -> None:
     too_few, failing = counts < subject.rule.least_records, np.zeros(subject.table.rows, bool)
     failing[rows[too_few[of_record]]] = True
     test.packed_rows, test.missing_inputs = pack_rows(failing), missing[:_MOST_INPUTS_KEPT]
-    fault = f"with fewer than {counted(subject.rule.least_records, 'record')}"
+    fault = f"gave fewer than {counted(subject.rule.least_records, 'record')}"
     fault += f"; none came from {listed(missing)}" if missing else ""
     _count(test, len(seen) + len(missing), int(too_few.sum()) + len(missing), fault, "input")
 
 
 def _identity_keys(table: Gathered, identity: Sequence[str]) -> tuple[NDArray[np.int64], Keys]:
     if not identity:
-        raise NotEvaluatedError("Records cannot be matched: the rules name no identity")
+        raise BrokenError("Records cannot be matched: add `identity` to the rules")
     names = [table.needs.resolve(written, table.fields) for written in identity]
     if None in names:
         raise NotEvaluatedError(
@@ -125,10 +132,13 @@ def _stability(subject: Subject, test: Test) -> None:
     (rows, keys), (old_rows, old_keys) = (
         _identity_keys(t, subject.identity) for t in (subject.table, before)
     )
-    # Records that share an identity are matched in their order.
-    matched, old_matched = _match(keys, old_keys)
-    rows = rows[matched]
-    new, old = subject.table.numbers(name)[rows], before.numbers(name)[old_rows[old_matched]]
+    new, old = subject.table.numbers(name)[rows], before.numbers(name)[old_rows]
+    matched, old_matched = _match(keys, new, old_keys, old)
+    rows, new, old = rows[matched], new[matched], old[old_matched]
+    if np.isnan(new).all() and not np.isnan(old).all():
+        failing = np.isin(np.arange(subject.table.rows), rows[~np.isnan(old)])
+        _ratio(test, int(failing.sum()), failing, "no longer had a number", "matched record")
+        return
     with np.errstate(over="ignore"):
         allowed = np.abs(old) * float(limit[:-1]) / 100 if isinstance(limit, str) else limit or 0
         # Decimals such as 0.1 are not exact in binary, and a move of just the limit must pass.
@@ -136,34 +146,34 @@ def _stability(subject: Subject, test: Test) -> None:
     failing = np.zeros(subject.table.rows, bool)
     failing[rows[moved]] = True
     checked = int(np.count_nonzero(~np.isnan(new) & ~np.isnan(old)))
-    _ratio(test, checked, failing, f"in which {name} moved by over {limit}", "matched record")
+    _ratio(test, checked, failing, f"moved by over {limit}", "matched record")
 
 
-def _match(keys: Keys, old_keys: Keys) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    (order, new), (old_order, old) = _sorted(keys), _sorted(old_keys)
+def _match(
+    keys: Keys, numbers: Numbers, old_keys: Keys, old_numbers: Numbers
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Records that share an identity are matched in the order of their numbers."""
+    (order, new), (old_order, old) = _sorted(keys, numbers), _sorted(old_keys, old_numbers)
     first, after = np.searchsorted(old, new), np.searchsorted(old, new, "right")
     nth = np.arange(len(new)) - np.searchsorted(new, new)
     found = first < after
     return order[found], old_order[np.minimum(first + nth, after - 1)[found]]
 
 
-def _sorted(keys: Keys) -> tuple[NDArray[np.intp], Keys]:
-    """A stable sort. It is slower, so only equal keys get it."""
+def _sorted(keys: Keys, numbers: Numbers) -> tuple[NDArray[np.intp], Keys]:
     order = np.argsort(keys)
     ordered = keys[order]
     same = ordered[1:] == ordered[:-1]
     tied = (
         np.flatnonzero(np.append(same, False) | np.insert(same, 0, False)) if len(keys) else order
     )
-    order[tied] = order[tied][np.lexsort((order[tied], ordered[tied]))]
+    order[tied] = order[tied][np.lexsort((numbers[order[tied]], ordered[tied]))]
     return order, ordered
 
 
 def _duplicates(subject: Subject, test: Test) -> None:
     rows, keys = _identity_keys(subject.table, subject.fields or subject.identity)
-    _ratio(
-        test, subject.table.rows, _repeats(rows, keys, subject.table.rows), "duplicating another"
-    )
+    _ratio(test, subject.table.rows, _repeats(rows, keys, subject.table.rows), "duplicated another")
 
 
 def min_records(test: Test, rows: int) -> None:

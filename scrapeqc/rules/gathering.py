@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.reading.batches import Batch, Column
 from scrapeqc.reading.cells import Cell, Kind, Probe
 from scrapeqc.reading.fields import Field, quoted_key, table_prefix
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.scan import Batch, Column
 from scrapeqc.reading.sources import Table
 from scrapeqc.rules.model import Rule
 from scrapeqc.rules.predicates import is_one_of, readings_of
@@ -104,6 +104,9 @@ class Gathered:
         for field, column in batch.columns.items():
             if self.needs.counts_fields and field in self.leaves:
                 self._array("fields", np.uint16)[span] += self._filled(field, column)
+            elif self.needs.counts_fields and not field.list_path:
+                is_plain = self._filled(field, column) & (column.kind != Kind.OBJECT.value)
+                self._array("fields", np.uint16)[span] += is_plain
             if field.name in self.needs.named:
                 self._add_named(field, column, batch.rows, span)
 

@@ -29,7 +29,7 @@ _UNAMBIGUOUS_DATES = [
     "%d-%b-%y",
 ]
 _TIMES = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p"]
-_ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?"
+_ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-][01]\d(:?[0-5]\d)?)?"
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
 _ZONE = r" ?(Z|UTC|GMT| [+-]\d\d:?\d\d)$"
 
@@ -78,7 +78,7 @@ def _meets_conditions(rule: Rule, cell: Cell) -> str:
         # RE2 takes linear time, so no pattern can hang the check.
         is_anchored = rule.pattern.startswith("^") or rule.pattern.replace("\\$", "").endswith("$")
         function = "regexp_matches" if is_anchored else "regexp_full_match"
-        conditions.append(f"{function}({cell.text}, {literal(rule.pattern)})")
+        conditions.append(f"{function}({cell.text}, {literal(rule.pattern)}, 's')")
     return " AND ".join(f"({condition})" for condition in conditions)
 
 
@@ -119,6 +119,7 @@ def _parses(text: str, formats: list[str]) -> str:
     """%Y also takes the 1 of 1.2.3 for a year, so a date must have a year of two digits or four."""
     bare = f"regexp_replace({text}, '{_WEEKDAY}', '')"
     bare = f"regexp_replace({bare}, '(\\d)(?:st|nd|rd|th)|,', '\\1', 'g')"
+    bare = f"regexp_replace({bare}, '(?i)(sep)t\\b\\.?|([a-z]{{3}})\\.', '\\1\\2')"
     has_year = f"regexp_matches({text}, '\\d{{4}}|[./-]\\d\\d($| )')"
     parsed = f"try_strptime({bare}, [{', '.join(map(literal, formats))}])"
     return f"({has_year} AND isfinite({parsed}))"

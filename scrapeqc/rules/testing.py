@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scrapeqc.reading.fields import quoted_key
+from scrapeqc.reading.fields import quoted_key, table_prefix
 from scrapeqc.rules import evaluating
-from scrapeqc.rules.evaluating import EVALUATORS, NotEvaluatedError, Subject, Tables
+from scrapeqc.rules.evaluating import EVALUATORS, BrokenError, NotEvaluatedError, Subject, Tables
 from scrapeqc.rules.gathering import Gathered
 from scrapeqc.rules.mistakes import closest
 from scrapeqc.rules.model import Rule
@@ -51,6 +51,8 @@ class Bench:
             unit=rule.unit,
         )
         try:
+            if rule.table is not None:
+                test.table = self._table_of(rule)
             if rule.rule == "min_records":
                 evaluating.min_records(test, self._rows(rule, self.tables) or 0)
             elif rule.rule == "size_change":
@@ -59,7 +61,7 @@ class Bench:
             else:
                 self._test_records(rule, previous, test)
         except NotEvaluatedError as reason:
-            test.message = str(reason)
+            test.message, test.broke = str(reason), isinstance(reason, BrokenError)
         except _MissingError as missing:
             test.result, test.achieved, test.message = "failed", 0, str(missing)
             if table := self.tables.get(test.table):
@@ -85,7 +87,7 @@ class Bench:
         if rule.rule in ("stability", "duplicates"):
             for written in self.identity if len(self.tables) == 1 and not rule.fields else ():
                 _field_of(table, written)
-        identity = [w for w in self.identity if table.needs.resolve(w, table.fields)]
+        identity = _identity_of(name, self.identity)
         subject = Subject(rule, table, name, fields, identity, self.inputs, previous)
         EVALUATORS[rule.rule](subject, test)
 
@@ -108,6 +110,12 @@ class Bench:
             known = [field for table in self.tables.values() for field in table.fields]
             raise _no_such("field", listed(rule.named_fields), known)
         return having[0]
+
+
+def _identity_of(name: str | None, identity: Sequence[str]) -> list[str]:
+    """With several tables, `identity` may list each one's fields under its name."""
+    own = [written for written in identity if written.startswith(table_prefix(name))]
+    return own or list(identity)
 
 
 def _is_named(name: str | None, written: str) -> bool:

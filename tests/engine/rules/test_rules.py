@@ -38,7 +38,7 @@ def test_of(tmp_path):
         ([0, False, "", " ", None, []], "required", 6, [2, 3, 4, 5]),
         ([4, None, "5", "many", 4.0, 4.5], "type, type: integer", 5, [2, 3, 5]),
         ([12.5, "$12.5", True], "type, type: number", 3, [1, 2]),
-        (["2025-02-30", "soon", "2024-02-29"], "type, type: date", 3, [0, 1]),
+        (["2025-02-30", "soon", "2024-02-29", "Sept. 5, 2024"], "type, type: date", 4, [0, 1]),
         (
             [
                 "2 Jan 2027",
@@ -138,6 +138,10 @@ def test_stability_and_size_change_compare_with_the_last_delivery(test_of):
     assert (test.checked, test.failing_rows()) == (3, [1])
     assert test_of([3, 4], "rule: stability, field: v, max_change: 2", before=[1, 1]).failed == 1
     assert test_of([1], rule).result == "not_evaluated"
+    assert test_of(["$1", "$1"], rule, before=[1, 1]).failed == 2
+    twins = [{"id": 1, "v": 1}, {"id": 1, "v": 9}]
+    assert test_of(twins, rule, before=twins[::-1]).result == "passed"
+    assert "no such table" in test_of([1], "rule: size_change, threshold: 1, table: t").message
     size = test_of([1] * 2, "rule: size_change, threshold: 10", before=[1] * 3)
     assert (size.result, size.achieved, size.passing_threshold) == ("failed", 33.33, 33.34)
 
