@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from scrapeqc.profiling.measure import measure_run, new_profile
 from scrapeqc.profiling.model import Profile
+from scrapeqc.reading.batches import Interest
 from scrapeqc.reading.encoding import read_small_text
-from scrapeqc.reading.scan import Interest, scan
+from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.rules.evaluating import Tables
 from scrapeqc.rules.gathering import Gathered, Needs, Placeholders

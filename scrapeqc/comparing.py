@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 from scrapeqc.browsing import flatten
 from scrapeqc.profiling.distinct import Keys
 from scrapeqc.profiling.identity import guess_identities
+from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.fields import Field, quoted_key, table_prefix
+from scrapeqc.reading.head import head_texts
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.records import head_texts, read_records
-from scrapeqc.reading.scan import Batch, scan
+from scrapeqc.reading.records import read_records
+from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import Source, Table, open_run
 from scrapeqc.stored import Stored
 
 Rows = NDArray[np.intp]
 
-_HEAD_RECORDS = 2_000
 _UNIQUE = 0.9
 _TIME_OF_SCRAPE = re.compile(
     r"(?i)_?(scraped?|crawl(ed)?|fetch(ed)?|extracted|retrieved)[ _-]?(at|on|date|time|timestamp)"
@@ -194,7 +195,7 @@ def _identity(after: _TableKeys, before: _TableKeys, names: list[str]) -> list[F
     if not (after.fields and before.fields):
         return []
     largest = max(after.table.parts, key=lambda part: part.path.stat().st_size)
-    for guess in guess_identities(head_texts(largest, _HEAD_RECORDS)):
+    for guess in guess_identities(head_texts(largest)):
         if _tells_apart(after, guess) and _tells_apart(before, guess):
             return guess
     return []

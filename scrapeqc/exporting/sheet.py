@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
 from scrapeqc.reading.records import Record, read_records
-from scrapeqc.reading.scan import Batch, scan
+from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import Table
 
 

@@ -22,8 +22,9 @@ class DistinctKeys:
         self._written: list[tuple[int, int]] = []
 
     def add(self, keys: Keys) -> None:
-        """Takes the array over."""
-        self._held.append(_distinct(keys))
+        """0 is the key of empty values, and is not counted."""
+        distinct = _distinct(keys.copy())
+        self._held.append(distinct[int(len(distinct) and not distinct[0]) :])
         self._held_count += len(self._held[-1])
         if self._held_count > self._most_held:
             keys = _distinct(np.concatenate(self._held))

@@ -11,8 +11,9 @@ from scrapeqc.profiling.evidence import add_evidence
 from scrapeqc.profiling.model import Damage, Profile, TableProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.profiling.tally import TableTally
+from scrapeqc.reading.batches import Consumer, Interest
 from scrapeqc.reading.fields import quoted_key, table_prefix
-from scrapeqc.reading.scan import Consumer, Interest, scan
+from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.wording import counted
 

@@ -18,18 +18,17 @@ from scrapeqc.profiling.sample import (
     joint_key,
     shortened,
 )
+from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.fields import Field, table_prefix
+from scrapeqc.reading.head import HEAD_RECORDS, head_texts
 from scrapeqc.reading.lines import HEAD_BYTES
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.records import head_texts
-from scrapeqc.reading.scan import Batch
 from scrapeqc.reading.sources import Table
 
 # These keep a usual profile under 1 MB.
 _MOST_VALUES, _FEWEST_RECORDS, _MOST_RECORDS = 36_000, 60, 5_000
 _MOST_BYTES_SAMPLED_WHOLE = 2**25
-_HEAD_RECORDS = 400
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -80,9 +79,7 @@ class Sampler:
         size = sum(part.path.stat().st_size for part in table.parts)
         if self._own_fields and (expected > 2 * self._budget or size > _MOST_BYTES_SAMPLED_WHOLE):
             largest = max(table.parts, key=lambda part: part.path.stat().st_size)
-            self._identities = self._identities or guess_identities(
-                head_texts(largest, _HEAD_RECORDS)
-            )
+            self._identities = self._identities or guess_identities(head_texts(largest))
             share = 1.2 * self._budget / (expected * len(self._identities))
             self._cut = int(min(1, share) * ALL_KEYS)
 
@@ -92,12 +89,14 @@ class Sampler:
         conditions, inputs = ["false"], []
         for identity in self._identities:
             present = [(at, field) for at, field in enumerate(identity) if field in part.fields]
-            cells = {at: part.cell(query, [field]) for at, field in present}
+            cells = {at: part.own_cell(query, field) for at, field in present}
             terms = [f"(({cell.key})::UBIGINT >> 32) * {2 * at + 1}" for at, cell in cells.items()]
             conditions.append(
                 f"({' + '.join(terms) or 0}) % {ALL_KEYS} BETWEEN 1 AND {self._cut - 1}"
             )
-            inputs += [cell.kind for cell in cells.values()]
+            inputs += [
+                name for cell in cells.values() for name in (cell.kind, cell.text, cell.number)
+            ]
         return query.define(f"({' OR '.join(conditions)})", *inputs)
 
     def add(self, batch: Batch) -> None:
@@ -133,7 +132,7 @@ class Sampler:
         self, rows: NDArray[np.int64], values: dict[Field, Values]
     ) -> tuple[list[Choice], NDArray[np.bool_]]:
         """Lower each identity's cut until the records below the cuts fit the budget."""
-        head = rows[:_HEAD_RECORDS]
+        head = rows[:HEAD_RECORDS]
         identities = self._identities or guess_identities(
             {
                 f: _spread_texts(values[f].where(values[f].rows <= head[-1]), head, 300)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scrapeqc.profiling.distinct import KEYS_IN_MEMORY, DistinctKeys
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.profiling.sampling import Sampler
+from scrapeqc.reading.batches import Batch, Column, Consumer
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.scan import Batch, Column, Consumer
 from scrapeqc.reading.sources import Table
 
 # Sums are kept scaled by a power of two, which is exact, so that they cannot overflow.
@@ -25,16 +25,17 @@ class Moments:
     def __init__(self) -> None:
         self.count = 0
         self._sum = self._squares = 0.0
-        self._origin: float | None = None
 
-    def add(self, values: NDArray[np.float64]) -> None:
-        self.count += len(values)
-        self._sum += float((values * _SCALE).sum())
-        values = values.clip(-_LARGEST_SQUARED, _LARGEST_SQUARED)
-        if self._origin is None:
-            self._origin = float(values[0])
-        values -= self._origin
-        self._squares += float(np.square(values, out=values).sum())
+    def add(self, values: NDArray[np.float64], count: int) -> None:
+        """Beside `count` values, the array may hold zeros."""
+        self.count += count
+        with np.errstate(over="ignore", invalid="ignore"):
+            total, squares = float(values.sum()) * _SCALE, float(np.einsum("i,i", values, values))
+        if not squares < _LARGEST_SQUARED**2:
+            total = float((values * _SCALE).sum())
+            squares = float(np.square(values.clip(-_LARGEST_SQUARED, _LARGEST_SQUARED)).sum())
+        self._sum += total
+        self._squares += squares
 
     @property
     def mean(self) -> float:
@@ -42,8 +43,10 @@ class Moments:
 
     @property
     def spread(self) -> float:
-        shift = min(abs(self.mean - (self._origin or 0)), _LARGEST_SQUARED)
-        return math.sqrt(max(0.0, self._squares / self.count - shift**2))
+        """Only roughly, where it is under a millionth of the mean."""
+        return math.sqrt(
+            max(0.0, self._squares / self.count - min(abs(self.mean), _LARGEST_SQUARED) ** 2)
+        )
 
 
 class FieldTally:
@@ -54,21 +57,23 @@ class FieldTally:
         self._sizes: dict[Kind, Moments] = defaultdict(Moments)
 
     def add(self, rows: NDArray[np.int64], column: Column, in_list: bool) -> None:
-        filled = column.kind != Kind.EMPTY.value
-        left = int(np.count_nonzero(filled))
+        left = int(np.count_nonzero(column.kind))
         if not left:
             return
         if in_list:
-            rows = rows[filled]
+            rows = rows[column.kind > 0]
             self._filled += int(np.count_nonzero(np.diff(rows, prepend=self._last_filled_row)))
             self._last_filled_row = int(rows[-1])
         else:
             self._filled += left
-        self._keys.add(column.key[filled])
+        self._keys.add(column.key)
+        if column.only:
+            self._sizes[column.only].add(column.size, left)
+            return
         for kind in list(Kind)[1:]:
             if left and (chosen := column.kind == kind.value).any():
                 sizes = column.size[chosen]
-                self._sizes[kind].add(sizes)
+                self._sizes[kind].add(sizes, len(sizes))
                 left -= len(sizes)
 
     def profile(self, table: str | None) -> FieldProfile:

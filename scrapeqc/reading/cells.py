@@ -16,8 +16,8 @@ class Kind(IntEnum):
     OBJECT = 5
 
 
-_BLANK = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]*"
-_PADDING = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
+BLANK = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]*"
+SQL_PADDING = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
 # The alternative that matches strings keeps them out of the replacement.
 _WHOLE_FLOAT = r'("(?:[^"\\]|\\.)*")|\.0([,\]}])'
 NOT_FINITE = ("NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity")
@@ -63,8 +63,8 @@ class Cell:
             WHEN {number} = trunc({number}) THEN
                 CASE WHEN abs({number}) < 1e15 THEN strlen({number}::BIGINT::VARCHAR)
                 ELSE strlen({self._digits}) END
-            WHEN {text} >= '1' AND strlen({text}) < 16 AND NOT suffix({text}, '0')
-                AND NOT contains({text}, 'e') AND NOT contains({text}, 'E') THEN strlen({text})
+            WHEN {number} > 1 AND {text} >= '1' AND strlen({text}) < 16 AND NOT suffix({text}, '0')
+                THEN strlen({text})
             ELSE strlen({number}::VARCHAR) END"""
 
     @property
@@ -94,10 +94,7 @@ Probe = Callable[[Cell], str]
 def json_cell(query: Query, token: str) -> Cell:
     """`token` is one value as compact JSON, or NULL. Its first character tells its kind."""
     text = query.define(
-        f"""CASE WHEN NOT prefix({token}, '"') THEN {token}
-            WHEN contains({token}, '\\') THEN json_extract_string({token}, '$')
-            ELSE {token}[2:-2] END""",
-        token,
+        f"""CASE WHEN prefix({token}, '"') THEN {unquoted(token)} ELSE {token} END""", token
     )
     number = query.define(
         f"CASE WHEN {token} >= '-' AND {token} < ':' THEN try_cast({token} AS DOUBLE) END", token
@@ -113,12 +110,10 @@ def json_cell(query: Query, token: str) -> Cell:
 
 def csv_cell(query: Query, raw: str, *, only_text: str, numeric: str) -> Cell:
     """`raw` is one cell as written. In a `numeric` column, NaN and inf are empty."""
-    padded = query.define(
-        f"""({raw} < '!' OR suffix({raw}, ' ') OR suffix({raw}, chr(10)) OR suffix({raw}, chr(160))
-            OR suffix({raw}, chr(9)) OR prefix({raw}, chr(160)) OR suffix({raw}, chr(13)))""",
-        raw,
+    padded = is_padded(query, raw)
+    text = query.define(
+        f"CASE WHEN {padded} THEN trim({raw}, {SQL_PADDING}) ELSE {raw} END", padded
     )
-    text = query.define(f"CASE WHEN {padded} THEN trim({raw}, {_PADDING}) ELSE {raw} END", padded)
     # A cast that fails is slow, so dates are turned away before it.
     cast = query.define(
         f"""CASE WHEN {text} < ':' AND {text} >= '+' AND NOT {only_text}
@@ -130,14 +125,31 @@ def csv_cell(query: Query, raw: str, *, only_text: str, numeric: str) -> Cell:
     number = query.define(f"CASE WHEN isfinite({cast}) THEN {cast} END", cast)
     kind = f"""CASE WHEN {number} IS NOT NULL THEN {Kind.NUMBER:d}
         WHEN {numeric} AND {text} IN {NOT_FINITE} THEN {Kind.EMPTY:d}
-        WHEN strlen({text}) BETWEEN 4 AND 5 AND NOT {only_text}
-            AND lower({text}) IN ('true', 'false') THEN {Kind.BOOLEAN:d}
+        WHEN NOT {only_text} AND {is_boolean(text)} THEN {Kind.BOOLEAN:d}
         ELSE {_text_kind(text)} END::UTINYINT"""
     return Cell(query.define(kind, number), text, number, padded=padded, is_typed=False)
+
+
+def unquoted(token: str) -> str:
+    return f"""CASE WHEN contains({token}, '\\') THEN json_extract_string({token}, '$')
+        ELSE substr({token}, 2, length({token}) - 2) END"""
+
+
+def is_padded(query: Query, raw: str) -> str:
+    return query.define(
+        f"""CASE WHEN suffix({raw}, ' ') OR suffix({raw}, chr(10)) OR suffix({raw}, chr(160))
+            THEN true WHEN {raw} BETWEEN '!' AND '~' THEN false
+            ELSE {raw} < '!' OR prefix({raw}, chr(160)) END""",
+        raw,
+    )
+
+
+def is_boolean(text: str) -> str:
+    return f"CASE WHEN strlen({text}) BETWEEN 4 AND 5 THEN lower({text}) IN ('true', 'false') END"
 
 
 def _text_kind(text: str) -> str:
     """Only text that starts outside printable ASCII has to meet the slow test for blanks."""
     return f"""CASE WHEN {text} >= '!' AND {text} < '~' THEN {Kind.TEXT:d}
-        WHEN NOT regexp_full_match({text}, '{_BLANK}') THEN {Kind.TEXT:d}
+        WHEN NOT regexp_full_match({text}, '{BLANK}') THEN {Kind.TEXT:d}
         ELSE {Kind.EMPTY:d} END"""

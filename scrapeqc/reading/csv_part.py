@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.cells import NOT_FINITE, Cell, csv_cell
+from scrapeqc.reading.cells import NOT_FINITE, Cell, Kind, csv_cell
 from scrapeqc.reading.csv_numbers import (
     ANY_SPELLING,
     MARK,
@@ -23,6 +23,7 @@ from scrapeqc.reading.lines import byte_size, read_head, read_lines
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
+from scrapeqc.reading.shortcuts import Shortcut, csv_shortcut
 
 _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
@@ -138,6 +139,7 @@ class CsvPart(Part):
         has_name = f"c0 IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
         longest_name = max(map(byte_size, self._header)) + _MOST_PADDING
         unusual = f"""CASE WHEN prefix(c0, chr(65279)) THEN true
+            WHEN c0 BETWEEN '!' AND '~' AND strlen(c0) > {longest_name} THEN false
             WHEN (c0 < '!' OR c0 IS NULL OR prefix(c0, chr(160)))
                 AND trim(concat({", ".join(columns)}), {padding}) = '' THEN true
             WHEN strlen(c0) <= {longest_name} AND ({has_name}) THEN {is_header} END"""
@@ -163,6 +165,14 @@ class CsvPart(Part):
                 THEN regexp_matches({cell.text}, {literal(MARK)}) ELSE false END"""
         )
         return cell
+
+    def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
+        name = field.path[0]
+        if (name in self._only_text and kind != Kind.TEXT) or (
+            name in self._numeric - self._only_text and kind == Kind.TEXT
+        ):
+            return None
+        return csv_shortcut(query, self._columns[field], kind, only_text=name in self._only_text)
 
 
 def _ends_in_a_short_row(path: Path) -> bool:

@@ -17,6 +17,7 @@ from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, fields_of
+from scrapeqc.reading.shortcuts import Shortcut, json_shortcut
 
 # Looking keys up by path takes time by the square of their number.
 _MOST_KEYS_BY_PATH = 100
@@ -76,7 +77,7 @@ class JsonPart(Part):
         return query
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
-        tokens = _Tokens(query, self._shapes, fields)
+        tokens = _Tokens(query, self._shapes, query.fields + fields)
         token = query.spread([tokens.at(field.path) for field in fields] or ["(NULL::VARCHAR)"])
         within = query.beside(token, [self._sight(field.path) for field in fields])
         elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
@@ -95,6 +96,10 @@ class JsonPart(Part):
 
         query.surprises.append(holds_objects(_Sight.NO_KEYS))
         return dataclasses.replace(cell, opened=holds_objects(_Sight.FIELDS))
+
+    def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
+        token = _Tokens(query, self._shapes, [*query.fields, field]).at(field.path)
+        return json_shortcut(query, token, kind)
 
     def _sight(self, path: KeyPath) -> int:
         shape = self._shapes.get(path, _NOTHING)

@@ -4,10 +4,11 @@ import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from scrapeqc.reading.cells import Cell
+from scrapeqc.reading.cells import Cell, Kind
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.query import Query, any_of
 from scrapeqc.reading.report import Report
+from scrapeqc.reading.shortcuts import Shortcut
 
 
 def scratch_file(scratch: Path) -> Path:
@@ -28,6 +29,9 @@ class Part(ABC):
         self.report = Report()
         self.surveyed = False
         self.fields: list[Field] = []
+        # The fields that are expected to hold one kind of value, and so may take a shortcut.
+        self.plain: dict[Field, Kind] = {}
+        self.head: dict[Field, list[tuple[int, str]]] | None = None
 
     @abstractmethod
     def survey(self) -> None:
@@ -43,6 +47,15 @@ class Part(ABC):
 
         Fields inside a list get their rows once for each element of the list.
         """
+
+    @abstractmethod
+    def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
+        """A cheaper cell for a field outside lists, if there is one for that kind."""
+
+    def own_cell(self, query: Query, field: Field) -> Cell:
+        """The cell of one field outside lists, with no rows of its own."""
+        shortcut = self.shortcut(query, field, self.plain[field]) if field in self.plain else None
+        return shortcut or self.cell(query, [field])
 
     def surprise(self, query: Query) -> str:
         """Whether a row of the query calls for a survey."""

@@ -4,6 +4,8 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
+from scrapeqc.reading.fields import Field
+
 
 def literal(text: str) -> str:
     pieces = ("'" + piece.replace("'", "''") + "'" for piece in text.split("\0"))
@@ -16,7 +18,9 @@ def file_literal(path: Path) -> str:
 
 def any_of(conditions: Sequence[str]) -> str:
     """1 or 0, and never NULL."""
-    return f"CASE WHEN {' OR '.join(conditions) or 'false'} THEN 1 ELSE 0 END::UTINYINT"
+    return (
+        f"CASE WHEN {' OR '.join(dict.fromkeys(conditions)) or 'false'} THEN 1 ELSE 0 END::UTINYINT"
+    )
 
 
 class Query:
@@ -34,6 +38,8 @@ class Query:
         # False where only some fields matter, so that no others need to be looked for.
         self.finds_new_fields = True
         self.last_spread = ""
+        # All the fields that the query is for, so that they can be taken out of a record together.
+        self.fields: list[Field] = []
 
     def define(self, expression: str, *inputs: str) -> str:
         """Name an expression. `inputs` are the named values that it uses."""

@@ -11,7 +11,6 @@ import msgspec
 
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.database import UNEXPECTED, SurpriseError, connect, recover
-from scrapeqc.reading.fields import Field
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
@@ -21,7 +20,6 @@ Record = dict[str, Any]
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _MOST_ROWS_IN_SQL = 5_000
-_MOST_HEAD_FIELDS = 200
 
 
 class Numeral(str):
@@ -74,22 +72,6 @@ def _sound_records(
             recover(part, error)
         else:
             return
-
-
-def head_texts(part: Part, records: int) -> dict[Field, list[str]]:
-    """The text of each value outside lists, in the first records. Empty values give ""."""
-    fields = [field for field in part.fields if not field.list_path][:_MOST_HEAD_FIELDS]
-    with connect(part.scratch) as connection:
-        try:
-            query = part.query()
-            query.keep_first(records)
-            cell = part.cell(query, fields)
-            text = f"CASE WHEN {cell.has_kind(Kind.EMPTY)} THEN '' ELSE {cell.text}[:300] END"
-            texts = [row[0] for row in connection.execute(query.select([text])).fetchall()]
-        except UNEXPECTED as error:
-            recover(part, error)
-            return head_texts(part, records)
-    return {field: texts[at :: len(fields)] for at, field in enumerate(fields)}
 
 
 def _count(connection: duckdb.DuckDBPyConnection, part: Part) -> int:

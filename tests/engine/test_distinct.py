@@ -13,4 +13,6 @@ def test_the_count_is_exact_however_much_goes_to_disk(tmp_path_factory, batches,
     for which, keys in batches:
         counters[which].add(np.array(keys, np.uint64))
     for which, counter in counters.items():
-        assert counter.count() == len({k for own, keys in batches if own == which for k in keys})
+        assert counter.count() == len(
+            {k for own, keys in batches if own == which for k in keys} - {0}
+        )

@@ -1,0 +1,115 @@
+"""What a scan hands to its consumer, and the pieces that both ways of scanning share."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import duckdb
+import nanoarrow
+import numpy as np
+from numpy.typing import NDArray
+
+from scrapeqc.reading.cells import Cell, Kind, Probe
+from scrapeqc.reading.database import SurpriseError
+from scrapeqc.reading.fields import Field
+from scrapeqc.reading.part import Part
+from scrapeqc.reading.query import Query
+
+# Of a longer text, a sampled record gives the start and the end.
+_TEXT_START, _TEXT_END = 200, 100
+
+
+@dataclass(frozen=True)
+class Column:
+    """`Cell` says what kind, key and size are."""
+
+    kind: NDArray[np.uint8]
+    key: NDArray[np.uint64]
+    size: NDArray[np.float64]
+    # A bit for each of the field's probes, set where the value met it.
+    probed: NDArray[np.unsignedinteger[Any]]
+    # Set where every filled value is known to be of one kind. Empty values then have size 0.
+    only: Kind | None = None
+
+    def passed(self, probe: int) -> NDArray[np.bool_]:
+        return (self.probed & (1 << probe)).astype(bool)
+
+
+class Interest(NamedTuple):
+    """By field name: the conditions to test values for, and the only fields to scan, if not all."""
+
+    probes: Mapping[str, Sequence[Probe]] = {}
+    only: Collection[str] | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    part: Part
+    # The record that each entry belongs to, counted from 0. List elements share their record's.
+    rows: NDArray[np.int64]
+    columns: dict[Field, Column]
+    value_bytes: int
+    # The entries of sampled records, and each field's text for those entries.
+    sampled: NDArray[np.intp]
+    texts: dict[Field, list[str]]
+
+
+class Consumer(Protocol):
+    def sampled(self, part: Part, query: Query) -> str:
+        """The condition under which a record's text is wanted."""
+
+    def add(self, batch: Batch) -> None: ...
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One reading of a part, for some of its fields."""
+
+    connection: duckdb.DuckDBPyConnection
+    part: Part
+    fields: list[Field]
+    first_row: int
+    consumer: Consumer
+    interest: Interest
+
+    def start(self) -> tuple[Query, str]:
+        """The query, and its condition for sampled records."""
+        query = self.part.query()
+        query.fields, query.finds_new_fields = self.fields, self.interest.only is None
+        return query, self.consumer.sampled(self.part, query)
+
+    def probes(self, field: Field) -> Sequence[Probe]:
+        return self.interest.probes.get(field.name, ())
+
+    def chunks(self, sql: str) -> Iterator[Any]:
+        return iter(nanoarrow.c_array_stream(self.connection.sql(sql).__arrow_c_stream__()))
+
+    def heed(self, surprise: NDArray[Any], padded: NDArray[Any]) -> None:
+        if surprise.any():
+            raise SurpriseError
+        if padded.any():
+            self.part.report.note("spaces around cells were ignored")
+
+
+def probe_bits(cell: Cell, probes: Sequence[Probe], most: int) -> str:
+    """`most` is the number of probes that the output must have room for."""
+    bits = (
+        f"CASE WHEN {probe(cell)} THEN {1 << bit} ELSE 0 END" for bit, probe in enumerate(probes)
+    )
+    return f"({' + '.join(bits) or 0})::{'UTINYINT' if most <= 8 else 'UBIGINT'}"
+
+
+def sample_text(cell: Cell) -> str:
+    return f"""CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
+        THEN left({cell.text}, {_TEXT_START}) || right({cell.text}, {_TEXT_END}) ELSE {cell.text} END"""
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    return np.asarray(array.view().buffer(1))[: array.length]
+
+
+def to_texts(array: Any, positions: NDArray[np.intp]) -> list[str]:
+    view = array.view()
+    offsets, data = np.asarray(view.buffer(1)), bytes(view.buffer(2))
+    spans = zip(offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True)
+    return [data[start:end].decode() for start, end in spans]
