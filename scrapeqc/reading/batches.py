@@ -82,7 +82,7 @@ class Pass:
         return self.interest.probes.get(field.name, ())
 
     def chunks(self, sql: str) -> Iterator[Any]:
-        return iter(nanoarrow.c_array_stream(self.connection.sql(sql).__arrow_c_stream__()))
+        yield from nanoarrow.c_array_stream(self.connection.sql(sql).__arrow_c_stream__())
 
     def heed(self, surprise: NDArray[Any], padded: NDArray[Any]) -> None:
         if surprise.any():
@@ -101,7 +101,8 @@ def probe_bits(cell: Cell, probes: Sequence[Probe], most: int) -> str:
 
 def sample_text(cell: Cell) -> str:
     return f"""CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
-        THEN left({cell.text}, {_TEXT_START}) || right({cell.text}, {_TEXT_END}) ELSE {cell.text} END"""
+        THEN left({cell.text}, {_TEXT_START}) || right({cell.text}, {_TEXT_END})
+        ELSE {cell.text} END"""
 
 
 def to_numpy(array: Any) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Scans a large, narrow part with outputs of its own for each field, so that most take a shortcut."""
+"""Scans a large, narrow part with separate outputs for each field, most by a shortcut."""
 
 import itertools
 from collections.abc import Iterator

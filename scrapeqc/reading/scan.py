@@ -28,7 +28,7 @@ def scan(
 ) -> ConsumerT:
     """Feed every value to a consumer.
 
-    A part that needs a survey, or a field that cannot keep its shortcut, starts over with a new one.
+    A part that needs a survey, or a field that loses its shortcut, starts it over afresh.
     """
     for part in table.parts:
         choose_shortcuts(part)

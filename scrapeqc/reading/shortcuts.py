@@ -93,7 +93,8 @@ def csv_shortcut(query: Query, raw: str, kind: Kind, *, only_text: bool) -> Shor
         missed = f"""CASE WHEN {text} BETWEEN ':' AND '~' THEN {is_boolean(text)}
             WHEN {text} IS NULL OR {text} LIKE '____-__-%' THEN false
             ELSE regexp_full_match({text}, {literal(f"{BLANK}|{_LIKE_A_NUMBER}")}) END"""
-        blank = f"CASE WHEN {text} NOT BETWEEN '!' AND '~' THEN regexp_full_match({text}, '{BLANK}') END"
+        is_blank = f"regexp_full_match({text}, '{BLANK}')"
+        blank = f"CASE WHEN {text} NOT BETWEEN '!' AND '~' THEN {is_blank} END"
         return _shortcut(kind, text, blank if only_text else missed, padded=padded)
     if kind == Kind.NUMBER:
         number = query.define(f"try_cast({raw} AS DOUBLE)")

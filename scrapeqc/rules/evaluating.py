@@ -101,8 +101,10 @@ def _records_per_input(subject: Subject, test: Test) -> None:
     rows, keys = subject.table.keys(subject.fields)
     seen, of_record, counts = np.unique(keys, return_inverse=True, return_counts=True)
     inputs = list(dict.fromkeys(subject.inputs or ()))
-    is_missing = ~np.isin(keys_of_texts(inputs), seen).any(axis=0) if inputs else []
-    missing = [printable(url, 2000) for url, lacks in zip(inputs, is_missing, strict=True) if lacks]
+    missing = []
+    if inputs:
+        is_found = np.isin(keys_of_texts(inputs), seen).sum(axis=0)
+        missing = [printable(inputs[at], 2000) for at in np.flatnonzero(is_found == 0)]
     too_few, failing = counts < subject.rule.least_records, np.zeros(subject.table.rows, bool)
     failing[rows[too_few[of_record]]] = True
     test.packed_rows, test.missing_inputs = pack_rows(failing), missing[:_MOST_INPUTS_KEPT]
