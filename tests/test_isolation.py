@@ -21,7 +21,7 @@ from apps.approvals import access
 from apps.approvals.rules import set_rules
 from apps.approvals.services import approve, override, reject
 from apps.qc.drills import request_fire_drill
-from apps.robots.services import update_robot
+from apps.robots.services import create_robot, update_robot
 from tests.samples import products
 
 
@@ -261,7 +261,7 @@ def everything_of(organization):
     return rows, Organization.objects.values().get(pk=organization.pk)
 
 
-def attempt(client, method, url, organization):
+def attempt(client, method, url, organization, form=""):
     """The response, and whether the organization's rows changed. It is all undone afterwards."""
     cookies = {name: cookie.value for name, cookie in client.cookies.items()}
     statements = set()
@@ -272,7 +272,7 @@ def attempt(client, method, url, organization):
 
     with transaction.atomic():
         with connection.execute_wrapper(note):
-            response = client.generic(method, url)
+            response = client.generic(method, url, form, "application/x-www-form-urlencoded")
         # Reading every row is slow, and needless after a request that wrote none.
         after = statements - {"SELECT", "SAVEPOINT", "RELEASE"} and everything_of(organization)
         transaction.set_rollback(True)
@@ -327,12 +327,16 @@ def test_no_route_shows_or_changes_another_organization(
 
 def test_the_same_urls_are_real_for_a_member(arguments, organization, members):
     """Or the outsider's 404s would prove nothing."""
-    client = visitor(members["admin"])
+    client, admin = visitor(members["admin"]), Actor.for_member(members["admin"])
+    source = create_robot(actor=admin, organization=organization, slug="source")
+    set_rules(actor=admin, robot=source, rules=[{"rule": "required", "field": "url"}])
+    forms = {"portal:rules_copy": f"source={source.pk}"}
     for name, regex in walk():
         if ROUTES[name] in (Open.MEMBERS, Open.ITS_KEYS):
             url = next(urls(regex, arguments))
             assert resolve(url).view_name == name
-            statuses = (attempt(client, m, url, organization)[0].status_code for m in METHODS)
+            form = forms.get(name, "")
+            statuses = (attempt(client, m, url, organization, form)[0].status_code for m in METHODS)
             status = next(status for status in statuses if status != 405)
             assert status in (200, 202, 204, 302, 400, 409), name
 
