@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "apps.runs",
     "apps.qc",
     "apps.approvals",
+    "apps.entities",
     "apps.pipeline",
     "apps.portal",
     "apps.api",
@@ -183,7 +184,8 @@ else:
     EMAIL_BACKEND = "apps.alerts.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
 
-# Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "quick" does the rest.
+# Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "entities" resolves
+# them, and "quick" does the rest.
 
 
 def _cluster(*, workers: int, timeout: int) -> dict[str, int]:
@@ -196,6 +198,7 @@ _clusters = {
     "scans": _cluster(
         workers=env.int("SCRAPEQC_SCAN_WORKERS", 2), timeout=SCRAPEQC_CHECK_SECONDS + 600
     ),
+    "entities": _cluster(workers=1, timeout=SCRAPEQC_CHECK_SECONDS + 600),
 }
 Q_CLUSTER = {
     "name": "scrapeqc",

@@ -95,6 +95,9 @@ class Snapshot(TenantModel):
 
     rules_document = models.JSONField(help_text="The rules that it was tested by.")
     rules_version = models.PositiveIntegerField(default=0)
+    robot_settings = models.JSONField(
+        default=dict, blank=True, help_text="Those of the robot's settings that its rules rest on."
+    )
     previous = models.ForeignKey(
         "self",
         models.SET_NULL,

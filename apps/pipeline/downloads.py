@@ -62,9 +62,13 @@ def download_failing_records(
     return as_download(_kept(snapshot, format, label, make))
 
 
-def _exporter(source: RunSource, format: Any, **choice: Any) -> Callable[[Path], Path]:
+def require_format(format: str) -> None:
     if format not in FORMATS:
         raise Invalid(f"The format must be one of: {', '.join(FORMATS)}.", "format")
+
+
+def _exporter(source: RunSource, format: Any, **choice: Any) -> Callable[[Path], Path]:
+    require_format(format)
     return lambda scratch: scrapeqc.export(
         source.lay_out(scratch),
         scratch / f"export.{format}",

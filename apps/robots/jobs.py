@@ -22,6 +22,7 @@ _TASKS = {
     "training": ("apps.pipeline.training.run_training", "quick"),
     "evidence": ("apps.pipeline.gathering.gather_evidence", "scans"),
     "firedrill": ("apps.pipeline.drilling.run_fire_drill", "scans"),
+    "runresolution": ("apps.pipeline.resolving.resolve_run", "entities"),
 }
 
 AnyJob = TypeVar("AnyJob", bound=Job)

@@ -48,6 +48,23 @@ class Robot(TenantModel):
         default=True,
         help_text="A new snapshot replaces older ones. Turn off if each run holds different records.",
     )
+    resolve_runs = models.BooleanField(
+        default=False, help_text="Find the entities and default values of every run."
+    )
+    entity_fields = models.JSONField(
+        default=list, blank=True, help_text="The fields to match records on. Empty for all."
+    )
+    entity_column = models.CharField(
+        max_length=500, blank=True, help_text="A field that already holds each record's entity."
+    )
+    normalize_by = models.CharField(
+        max_length=500, blank=True, help_text="Also count each value once per value of this field."
+    )
+    sigmas = models.FloatField(
+        default=6.0,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text="The critical count is the mean plus this many standard deviations.",
+    )
     qc_turned_off_at = models.DateTimeField(null=True, blank=True, editable=False)
     last_turn = models.PositiveBigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -67,7 +84,7 @@ class Robot(TenantModel):
 
 
 class Job(TenantModel):
-    """Background work for a robot: checking a run, training, or a fire drill.
+    """Background work for a robot: such as checking a run, or training.
 
     `turn` orders a robot's jobs as they were asked for. `due_at` is when the sweeper next looks
     at the job, and is null once the job is done.

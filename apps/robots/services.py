@@ -1,5 +1,6 @@
 """Changes to a robot and its people."""
 
+import math
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
@@ -19,8 +20,9 @@ from apps.robots.models import Robot
 
 # The page for adding a robot has this address.
 RESERVED_SLUGS = {"new"}
-MAX_IDENTITY_FIELDS = 20
-SWITCHES = ("keep_learning", "delivery", "ask_approval", "replace_snapshots")
+MAX_FIELDS = {"identity": 20, "entity_fields": 100}
+SWITCHES = ("keep_learning", "delivery", "ask_approval", "replace_snapshots", "resolve_runs")
+TEXTS = ("records_at", "entity_column", "normalize_by")
 
 
 class RobotSettings(TypedDict, total=False):
@@ -36,6 +38,11 @@ class RobotSettings(TypedDict, total=False):
     delivery: bool
     ask_approval: bool
     replace_snapshots: bool
+    resolve_runs: bool
+    entity_fields: list[str]
+    entity_column: str | None
+    normalize_by: str | None
+    sigmas: float
 
 
 def create_robot(
@@ -93,14 +100,18 @@ def _apply(robot: Robot, settings: RobotSettings) -> None:
         robot.name = one_line(settings["name"])
     if "owner" in settings:
         robot.owner = _members([settings["owner"]], "owner")[0] if settings["owner"] else None
-    if "identity" in settings:
-        robot.identity = _identity(settings["identity"])
-    if "records_at" in settings:
-        robot.records_at = storable(settings["records_at"] or "").strip()
+    for name, value in settings.items():
+        if name in MAX_FIELDS:
+            setattr(robot, name, _field_names(value, name))
+        elif name in TEXTS:
+            setattr(robot, name, storable(str(value or "")).strip())
+    robot.sigmas = settings.get("sigmas", robot.sigmas)
     robot.expected_interval = settings.get("expected_interval", robot.expected_interval)
     for switch in SWITCHES:
         setattr(robot, switch, settings.get(switch, getattr(robot, switch)))
-    validate(robot, ["name", "expected_interval", "records_at", *SWITCHES])
+    validate(robot, ["name", "expected_interval", "sigmas", *TEXTS, *SWITCHES])
+    if math.isnan(robot.sigmas):
+        raise Invalid("Sigmas must be a number.", "sigmas")
     robot.save()
     if "clients" in settings:
         robot.clients.set(_members(settings["clients"], "clients"))
@@ -116,12 +127,13 @@ def _members(people: Iterable[Member | str], field: str) -> list[Member]:
     return list(by_email.values())
 
 
-def _identity(fields: object) -> list[str]:
+def _field_names(fields: object, setting: str) -> list[str]:
+    label, most = setting.replace("_", " "), MAX_FIELDS[setting]
     if not isinstance(fields, list | tuple) or not all(isinstance(f, str) for f in fields):
-        raise Invalid("The identity must be a list of field names.", "identity")
+        raise Invalid(f"The {label} must be a list of field names.", setting)
     names = list(dict.fromkeys(storable(name) for name in fields if name.strip()))
-    if len(names) > MAX_IDENTITY_FIELDS:
-        raise Invalid(f"The identity can have at most {MAX_IDENTITY_FIELDS} fields.", "identity")
+    if len(names) > most:
+        raise Invalid(f"The {label} can have at most {most} fields.", setting)
     return names
 
 
@@ -131,7 +143,5 @@ def _describe(robot: Robot) -> dict[str, Any]:
         "owner": robot.owner.email if robot.owner else None,
         "clients": sorted(robot.clients.values_list("user__email", flat=True)),
         "expected_interval": robot.expected_interval,
-        "identity": robot.identity,
-        "records_at": robot.records_at,
-        **{switch: getattr(robot, switch) for switch in SWITCHES},
+        **{name: getattr(robot, name) for name in (*MAX_FIELDS, *TEXTS, "sigmas", *SWITCHES)},
     }

@@ -1,4 +1,4 @@
-"""Runs both clusters and the web server until it is told to stop."""
+"""Runs the clusters and the web server until it is told to stop."""
 
 import os
 import signal
@@ -30,6 +30,7 @@ class Supervisor:
         self.children: list[Child] = [
             Cluster("quick", "apps.pipeline.sweeper.sweep", self.env, scratch),
             Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
+            Cluster("entities", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
         ]
         self.stop_requests = 0
 
