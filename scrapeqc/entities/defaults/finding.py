@@ -28,22 +28,35 @@ def find_defaults(
         if column.values:
             counts = count_values(column, entities, normalize_by)
             placeholders = find_placeholders(column, counts.by_entity, columns)
-            found += _of_field(column, counts, placeholders, sigmas, (kinds or {}).get(column.name, {}))
+            found += _of_field(
+                column, counts, placeholders, sigmas, (kinds or {}).get(column.name, {})
+            )
     return sorted(found, key=lambda default: default.kind != "placeholder")
 
 
 def _of_field(
-    column: Column, counts: Counts, placeholders: dict[int, str], sigmas: float, reviews: Mapping[str, Review]
+    column: Column,
+    counts: Counts,
+    placeholders: dict[int, str],
+    sigmas: float,
+    reviews: Mapping[str, Review],
 ) -> list[Default]:
     critical = float(counts.normalized.mean() + sigmas * counts.normalized.std())
     commonest = np.argsort(-counts.normalized, kind="stable")
-    chart = [(column.values[code], int(counts.normalized[code])) for code in commonest[:CHART_VALUES]]
+    chart = [
+        (column.values[code], int(counts.normalized[code])) for code in commonest[:CHART_VALUES]
+    ]
     findings: dict[int, tuple[DefaultKind, str]] = {}
     for code in commonest[:MOST_COMMON_VALUES].tolist():
         if counts.normalized[code] > critical:
-            findings[code] = "common", f"It is more than {sigmas:g} standard deviations commoner than the mean."
+            findings[code] = (
+                "common",
+                f"It is more than {sigmas:g} standard deviations commoner than the mean.",
+            )
     findings |= {code: ("placeholder", reason) for code, reason in placeholders.items()}
-    for code in np.flatnonzero(list(map(reviews.__contains__, column.values))).tolist() if reviews else ():
+    for code in (
+        np.flatnonzero(list(map(reviews.__contains__, column.values))).tolist() if reviews else ()
+    ):
         review = reviews[column.values[code]]
         if review == "dismissed":
             findings.pop(code, None)
@@ -61,5 +74,7 @@ def _of_field(
             chart=chart,
             reviewed=column.values[code] in reviews,
         )
-        for code, (kind, reason) in sorted(findings.items(), key=lambda item: (-counts.by_entity[item[0]], item[0]))
+        for code, (kind, reason) in sorted(
+            findings.items(), key=lambda item: (-counts.by_entity[item[0]], item[0])
+        )
     ]
