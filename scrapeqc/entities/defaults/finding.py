@@ -21,7 +21,7 @@ def find_defaults(
     sigmas: float = 6.0,
     kinds: Mapping[str, Mapping[str, Review]] | None = None,
 ) -> list[Default]:
-    """Placeholders come first; within a kind, fields keep their order and the commonest value leads."""
+    """Placeholders come first. Within a kind, by field, and then the commonest first."""
     entities = np.asarray(entities, np.int64)
     found: list[Default] = []
     for column in columns:

@@ -16,7 +16,7 @@ def missing_word(value: str, count: int, peers: Peers) -> str | None:
         return _punctuation(value, peers)
     if words.MISSING.fullmatch(text):
         # Initials, and a code among codes, are real.
-        is_real = (re.fullmatch(r"\w\.? ?\w\.?", value) and peers.share(r"\w\. ?\w\.") > 0.3) or (
+        is_real = (re.fullmatch(r"\w[. ]+\w\.?", value) and text not in {"n a", "k a"}) or (
             text in {"unk", "tba", "tbc", "tbd", "nvt"} and _among_codes(value, peers)
         )
         return None if is_real else "It is a way to write that data is missing."
@@ -91,7 +91,8 @@ def filler_digits(value: str, count: int, peers: Peers) -> str | None:
 def recurring(value: str, count: int, peers: Peers) -> str | None:
     if count < 3 or peers.distinct < 15 or peers.single_share < 0.85:
         return None
-    if words.STAND_IN.search(words.plain(value)):
+    text = words.plain(value)
+    if words.STAND_IN.search(text) or (" " not in value and words.STAND_IN_LINK.search(text)):
         return "It reads like a stand-in, and recurs in a field that is otherwise unique."
     # Many firms can truly share an address, a phone or a mailbox, but not a picture or a serial.
     serial = r"(?i)\S+\.(jpe?g|png|gif|webp|svg)(\?\S*)?|(?=\S*\d)(?=\S*[a-z])[\w-]{8,}"

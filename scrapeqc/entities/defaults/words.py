@@ -19,8 +19,8 @@ MISSING = re.compile(
     |non\ (renseignee?|disponible|communique|precise|disponibile|specificato)|sconosciut[oa]
     |desconocid[oa]|sin\ (datos?|informacion|especificar)|no\ (disponible|aplica|consta|informado)
     |desconhecid[oa]|nao\ (informad[oa]|disponivel|se\ aplica)|sem\ (informacao|dados)|ignorado
-    |okand|ukendt|ukjent|tuntematon|nieznany|brak\ danych|neuvedeno|bilinmiyor|nezinoma|nera\ duomenu
-    |неизвестно|нет\ данных|не\ указано?|н\ д|不明|未知|不详|暂无""",
+    |okand|ukendt|ukjent|tuntematon|nieznany|brak\ danych|neuvedeno|bilinmiyor
+    |nezinoma|nera\ duomenu|неизвестно|нет\ данных|не\ указано?|н\ д|不明|未知|不详|暂无""",
     re.VERBOSE,
 )
 # Also a country, an element or a name.
@@ -36,9 +36,11 @@ QUANTITY = re.compile(
 )
 # Parts of a made-up address, link or sentence.
 STAND_IN = re.compile(
-    r"\b(placeholder|no ?(image|img|photo|picture|logo|e?mail|reply|phone|description|address|title)"
-    r"|default|dummy|coming ?soon|not ?(available|found)|missing|unknown|none|test test|about blank)\b"
+    r"\b(placeholder|no ?(image|img|photo|picture|logo|e?mail|phone|description|title)"
+    r"|coming ?soon|not ?(available|found)|test test|about blank)\b"
 )
+# In a sentence, these are ordinary words.
+STAND_IN_LINK = re.compile(r"\b(default|dummy|missing|unknown|none|blank|spacer)\b")
 
 
 def plain(text: str) -> str:
