@@ -20,7 +20,7 @@ def find_sentinels(column: Column, counts: Integers, table: Sequence[Column]) ->
     if len(codes) < max(3, len(counts) / 2):
         return {}
     numbers, positions = np.unique(column.numbers[codes], return_inverse=True)
-    weights = np.bincount(positions, counts[codes])
+    weights = np.bincount(positions, counts[codes]).astype(np.float64)
     low, high = _codes_below(numbers, weights), _codes_above(numbers, weights)
     reasons = dict.fromkeys(numbers[:low], "It is a lone negative number, apart from the rest.")
     end = len(numbers) - high
