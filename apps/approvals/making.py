@@ -23,6 +23,7 @@ from apps.approvals.models import (
 from apps.approvals.moves import move, replace, replace_older, run_order
 from apps.approvals.rule_changes import unagreed_changes
 from apps.approvals.rules import current_version
+from apps.approvals.setting_changes import describe_setting_changes, settings_under
 from apps.approvals.workflow import Action
 from apps.robots import jobs
 from apps.runs.models import Mode, Run, Status
@@ -31,11 +32,21 @@ MAX_FINDINGS = 5
 
 
 def wants_snapshot(run: Run) -> bool:
-    """Checking again never repeats a delivery, nor revives a snapshot that was replaced."""
+    """Checking again never repeats a delivery. It revives a replaced snapshot only if what
+    replaced it has been withdrawn."""
     if run.mode != Mode.NORMAL:
         return False
     earlier = snapshot_of(run)
-    return earlier.state in UNDECIDED if earlier else run.robot.delivery
+    if earlier is None:
+        return run.robot.delivery
+    if earlier.state != State.REPLACED:
+        return earlier.state in UNDECIDED
+    last = earlier
+    while last.state == State.REPLACED and last.replaced_by:
+        last = last.replaced_by
+    delivery = latest_delivery(run.robot)
+    overtaken = delivery is not None and run_order(delivery) > run_order(earlier)
+    return last.state == State.WITHDRAWN and not overtaken
 
 
 def make_snapshot(
@@ -48,8 +59,10 @@ def make_snapshot(
     pairs = zip(version.document["rules"], outcomes, strict=True)
     tests = [*(as_row(rule, test) for rule, test in pairs), _data_qc(run, verdict)]
     earlier = snapshot_of(run)
-    if earlier:
-        if earlier.rows == run.rows and _essence(list(tests_of(earlier))) == _essence(tests):
+    robot_settings = settings_under(version.document, run)
+    if earlier and earlier.state in UNDECIDED:
+        read_alike = (earlier.rows, earlier.robot_settings) == (run.rows, robot_settings)
+        if read_alike and _essence(list(tests_of(earlier))) == _essence(tests):
             return
         move(Actor.system(), Action.REPLACE, earlier, "The run was checked again.")
     snapshot = Snapshot(
@@ -62,6 +75,7 @@ def make_snapshot(
         records_at=run.records_at,
         rules_document=version.document,
         rules_version=version.number,
+        robot_settings=robot_settings,
         previous_id=previous_id,
     )
     snapshot.approval_reasons = _approval_reasons(snapshot)
@@ -148,6 +162,7 @@ def _approval_reasons(snapshot: Snapshot) -> list[str]:
         numbers = (agreed.rules_version, snapshot.rules_version)
         versions = robot.rule_versions.filter(number__range=numbers).order_by("number")
         reasons += unagreed_changes(versions)
+        reasons += describe_setting_changes(agreed.robot_settings, snapshot.robot_settings)
         if robot.qc_turned_off_at and robot.qc_turned_off_at > agreed.created_at:
             reasons.append(f"Data QC was turned off on {robot.qc_turned_off_at:%d %b %Y}.")
     return reasons

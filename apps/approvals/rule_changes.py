@@ -68,5 +68,8 @@ def _quote(definition: Document) -> str:
 
 
 def amount(threshold: float | None, unit: str) -> str:
-    number = f"{threshold or 0:,.12g}"
-    return {"%": f"{number}%", "±%": f"±{number}%"}.get(unit, f"{number} {unit}")
+    """Every digit is kept, so that 99.998% never shows as 100%."""
+    digits = f"{threshold or 0:,.10f}".rstrip("0").rstrip(".")
+    if "%" in unit:
+        return f"{unit.removesuffix('%')}{digits}%"
+    return f"{digits} record{'' if threshold == 1 else 's'}"

@@ -23,7 +23,8 @@ def memory_of(robot: Robot) -> EntityMemory:
     """Where two reviews are about one pair, the later holds."""
     same: dict[tuple[str, str], bool] = {}
     for review in group_reviews_of(robot).reverse():
-        same.update(dict.fromkeys(review.pairs, review.same))
+        for one, other in review.pairs:
+            same[one, other] = review.same
     kinds: dict[str, dict[str, Any]] = {}
     for field, value, kind in default_reviews_of(robot).values_list("field", "value", "kind"):
         kinds.setdefault(field, {})[value] = kind

@@ -1,4 +1,4 @@
-"""One attempt at a job, the same for checking a run, training, a fire drill and evidence."""
+"""One attempt at a job, the same for every kind of job."""
 
 import logging
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from django_scopes import scope, scopes_disabled
 
 from apps.accounts.errors import WrongState
 from apps.approvals.models import Evidence
+from apps.entities.models import RunResolution
 from apps.pipeline.child import Abandoned, OnProgress, Refused, run_in_child
 from apps.qc.models import FireDrill, Training
 from apps.qc.turns import must_wait, wake_next
@@ -24,7 +25,7 @@ GAVE_UP = (
     "The server's log has the details."
 )
 
-AnyJob = TypeVar("AnyJob", Run, Training, FireDrill, Evidence)
+AnyJob = TypeVar("AnyJob", Run, Training, FireDrill, Evidence, RunResolution)
 Result = TypeVar("Result")
 
 
@@ -73,7 +74,7 @@ def attempt(
 
 
 def _its_turn(job: AnyJob) -> bool:
-    return isinstance(job, Evidence) or not must_wait(job)
+    return isinstance(job, Evidence | RunResolution) or not must_wait(job)
 
 
 def _conclude(job: AnyJob, lease: Lease, store: Callable[[], None]) -> None:

@@ -14,10 +14,11 @@ from apps.accounts import audit
 from apps.accounts.actors import Actor
 from apps.accounts.validation import storable
 from apps.approvals.making import call_back, make_snapshot, wants_snapshot
-from apps.approvals.rules import current_version
+from apps.approvals.rules import rules_of
+from apps.entities.services import discard_resolution, start_resolution
 from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.attempts import attempt
-from apps.pipeline.rule_testing import setting_for
+from apps.pipeline.rule_testing import DUPLICATES, Terms, setting_for
 from apps.qc.baseline import baseline_for
 from apps.qc.services import request_relearning
 from apps.qc.snoozes import ignoring, snoozed_metrics
@@ -31,8 +32,7 @@ class Measured(NamedTuple):
     verdict: scrapeqc.Verdict
     snoozed: bool  # it passed only thanks to a snooze
     tests: list[scrapeqc.Test]
-    rules_version: int | None  # None if it makes no snapshot
-    previous_id: int | None
+    terms: Terms | None  # None if no rules were tested
 
 
 def check_run(run_id: int) -> None:
@@ -52,37 +52,37 @@ def _prepare(run: Run) -> Callable[[Path], Measured]:
     source = source_of(run)
     baseline = baseline_for(run)
     snoozed = snoozed_metrics(run.robot)
-    version = current_version(run.robot) if wants_snapshot(run) else None
-    setting = setting_for(run) if version else None
+    setting = setting_for(run) if wants_snapshot(run) else None
+    # Resolving is slow, so rules that need it are tested once the verdict is out.
+    tested_now = setting if setting and not setting.duplicates_rule else None
+    identity = run.robot.identity or (setting.identity if setting else None)
 
     def measure_and_judge(scratch: Path) -> Measured:
         thresholds = baseline.thresholds() if baseline else None
+        options = tested_now.options(scratch) if tested_now else {}
         checked = scrapeqc.check(
             source.lay_out(scratch),
-            rules=version.rules if version else None,
+            rules=tested_now.version.rules if tested_now else None,
             thresholds=thresholds,
             finished_at=run.finished_at,
             duration=run.duration,
             emits=run.emits,
             records_at=source.records_at,
-            identity=run.robot.identity or None,
-            **(setting.options(scratch) if setting else {}),
+            **{**options, "identity": identity},
         )
         profile, verdict, thanks_to_snooze = checked.profile, checked.verdict, False
         if thresholds and snoozed and verdict.status != Status.OK:
             verdict = scrapeqc.judge(profile, ignoring(thresholds, snoozed))
             thanks_to_snooze = verdict.status == Status.OK
-        previous_id = setting.delivery.pk if setting and setting.delivery else None
-        number = version.number if version else None
-        return Measured(
-            profile, verdict, thanks_to_snooze, list(checked.tests), number, previous_id
-        )
+        terms = tested_now.terms if tested_now else None
+        return Measured(profile, verdict, thanks_to_snooze, list(checked.tests), terms)
 
     return measure_and_judge
 
 
 def _store_verdict(run: Run, measured: Measured) -> None:
-    if _outdated(run, measured):
+    setting = setting_for(run) if wants_snapshot(run) else None
+    if setting and not setting.duplicates_rule and setting.terms != measured.terms:
         jobs.submit_again(run)
         return
     profile, verdict, run.snoozed = measured.profile, measured.verdict, measured.snoozed
@@ -94,23 +94,23 @@ def _store_verdict(run: Run, measured: Measured) -> None:
     run.status = run.marked_status or verdict.status
     run.verdict_status, run.checked, run.rows = verdict.status, verdict.checked, profile.rows
     _announce(run, [finding.message for finding in verdict.findings])
-    if measured.rules_version is not None:
-        make_snapshot(run, verdict, measured.tests, measured.previous_id)
+    if setting and not setting.duplicates_rule:
+        make_snapshot(run, verdict, measured.tests, setting.terms.previous_id)
+    _resolve_if_wanted(run, for_snapshot=bool(setting and setting.duplicates_rule))
 
 
-def _outdated(run: Run, measured: Measured) -> bool:
-    """Whether the rules or the last delivery changed during the scan."""
-    if not wants_snapshot(run):
-        return False
-    previous = setting_for(run).delivery
-    now = (current_version(run.robot).number, previous.pk if previous else None)
-    return now != (measured.rules_version, measured.previous_id)
+def _resolve_if_wanted(run: Run, *, for_snapshot: bool) -> None:
+    """An earlier resolution is replaced, as the run may have been read in another way."""
+    has_rule = any(rule.rule == DUPLICATES for rule in rules_of(run.robot).rules)
+    if discard_resolution(run) or has_rule or run.robot.resolve_runs:
+        start_resolution(Actor.system(), run.robot, run, for_snapshot=for_snapshot)
 
 
 def _store_failure(run: Run, cause: str) -> None:
     run.status = Status.FAILED
     run.verdict_status, run.checked, run.rows = "", False, None
     _announce(run, [cause])
+    discard_resolution(run)
     call_back(Actor.system(), run)
 
 

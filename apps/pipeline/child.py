@@ -1,6 +1,7 @@
 """Running the engine in a child process, so that no file can take a worker down with it."""
 
 import importlib
+import json
 import os
 import pkgutil
 import signal
@@ -28,7 +29,7 @@ PROGRESS_FILE = "progress"
 NOT_THE_ENGINE = ("scrapeqc.__main__", "scrapeqc.cli", "scrapeqc.scrapy")
 
 Result = TypeVar("Result")
-OnProgress = Callable[[int, int], None]
+OnProgress = Callable[..., None]
 
 
 class Refused(Exception):
@@ -89,17 +90,17 @@ def run_in_child(
     return cast("Result", outcome)
 
 
-def report_progress(scratch: Path, done: int, total: int) -> None:
+def report_progress(scratch: Path, *progress: int | str) -> None:
     """For the child to call. The worker passes it to `on_progress`."""
     draft = scratch / f"{PROGRESS_FILE}.draft"
-    draft.write_text(f"{done} {total}")
+    draft.write_text(json.dumps(progress))
     draft.replace(scratch / PROGRESS_FILE)
 
 
 def _relay_progress(scratch: Path, on_progress: OnProgress | None) -> None:
     if on_progress and (scratch / PROGRESS_FILE).exists():
         taken = (scratch / PROGRESS_FILE).replace(scratch / f"{PROGRESS_FILE}.taken")
-        on_progress(*map(int, taken.read_text().split()))
+        on_progress(*json.loads(taken.read_text()))
 
 
 def _watch(

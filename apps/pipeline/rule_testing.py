@@ -16,25 +16,61 @@ from apps.accounts.errors import WrongState
 from apps.accounts.roles import Permission
 from apps.approvals.access import deliveries_of
 from apps.approvals.evidence import Shown
-from apps.approvals.models import Snapshot
-from apps.approvals.rules import read_rules, rules_of
+from apps.approvals.models import RuleVersion, Snapshot
+from apps.approvals.rules import current_version, read_rules
+from apps.approvals.setting_changes import settings_under
+from apps.entities.memory import memory_of, placeholders_of
 from apps.pipeline.on_request import run_for_request
 from apps.robots.models import Robot
 from apps.runs.inputs import inputs_of
 from apps.runs.models import JUDGED, Run
 from apps.runs.source import RunSource, source_of
+from scrapeqc.entities.model import EntityMemory
 
 PREVIEW_RECORDS = 10
+DUPLICATES = "duplicates"
+
+
+class Terms(NamedTuple):
+    """If these change while a run is being tested, it is tested again."""
+
+    rules_version: int
+    previous_id: int | None
+    robot_settings: dict[str, Any]
+    placeholders: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
 class Setting:
     """Read from the database beforehand, for the engine's child process."""
 
-    delivery: Snapshot | None
+    robot: Robot
+    version: RuleVersion
+    terms: Terms
+    memory: EntityMemory
     previous: RunSource | None
     last_clean: RunSource | None
     inputs: list[str] | None
+
+    @property
+    def duplicates_rule(self) -> scrapeqc.Rule | None:
+        return next((rule for rule in self.version.rules.rules if rule.rule == DUPLICATES), None)
+
+    @property
+    def identity(self) -> list[str] | None:
+        return list(self.version.rules.identity) or self.robot.identity or None
+
+    def resolve_options(self) -> dict[str, Any]:
+        rule = self.duplicates_rule
+        return {
+            "fields": (rule and list(rule.named_fields)) or self.robot.entity_fields or None,
+            "table": rule.table if rule else None,
+            "entity": self.robot.entity_column or None,
+            "normalize_by": self.robot.normalize_by or None,
+            "sigmas": self.robot.sigmas,
+            "memory": self.memory,
+            "identity": self.identity,
+        }
 
     def options(self, scratch: Path) -> dict[str, Any]:
         return {
@@ -42,6 +78,8 @@ class Setting:
             "previous_records_at": self.previous.records_at if self.previous else None,
             "last_clean": self.last_clean.lay_out(scratch) if self.last_clean else None,
             "inputs": self.inputs,
+            "identity": self.identity,
+            "placeholders": self.terms.placeholders,
         }
 
 
@@ -59,7 +97,10 @@ def setting_for(run: Run) -> Setting:
     last = deliveries.first()
     clean = deliveries.filter(failed_count=0).first() if last and last.failed_count else None
     previous, last_clean = (delivered_source(one) if one else None for one in (last, clean))
-    return Setting(last, previous, last_clean, inputs_of(run))
+    robot, version = run.robot, current_version(run.robot)
+    settings_now = settings_under(version.document, run)
+    terms = Terms(version.number, last.pk if last else None, settings_now, placeholders_of(robot))
+    return Setting(robot, version, terms, memory_of(robot), previous, last_clean, inputs_of(run))
 
 
 def delivered_source(snapshot: Snapshot) -> RunSource:
@@ -86,12 +127,11 @@ def preview_rules(*, actor: Actor, robot: Robot, rules: Any) -> Preview:
         if run is None:
             raise WrongState("There is no run to try this on yet.")
         source, setting = source_of(run), setting_for(run)
-    identity = list(rules_of(robot).identity) or robot.identity or None
 
     def work(scratch: Path) -> tuple[list[scrapeqc.Test], list[list[Shown]]]:
         paths, at = source.lay_out(scratch), source.records_at
         options = setting.options(scratch)
-        tests = list(scrapeqc.validate(paths, loaded, records_at=at, identity=identity, **options))
+        tests = list(scrapeqc.validate(paths, loaded, records_at=at, **options))
         return tests, [show(paths, t.table, t.failing_rows()[:PREVIEW_RECORDS], at) for t in tests]
 
     return Preview(run, *run_for_request(work, seconds=settings.SCRAPEQC_PREVIEW_SECONDS))

@@ -12,6 +12,7 @@ from django_scopes import scopes_disabled
 from apps.alerts.outbox import send_due
 from apps.approvals.deadlines import act_on_deadlines
 from apps.approvals.models import Evidence
+from apps.entities.models import RunResolution
 from apps.pipeline.child import SCRATCH_PREFIX
 from apps.qc.models import FireDrill, Training
 from apps.robots import jobs
@@ -27,6 +28,7 @@ def sweep() -> None:
         _wake_overdue(Run)
         _wake_overdue(FireDrill)
         _wake_overdue(Evidence)
+        _wake_overdue(RunResolution)
     act_on_deadlines()
     _remove_abandoned_scratch()
     send_due()

@@ -71,11 +71,14 @@ class RobotForm(forms.Form):
         return interval
 
     def clean_identity(self) -> list[str]:
-        names = re.findall(r'(?:"[^"]*"|[^,;])+', self.cleaned_data["identity"])
-        return [name.strip() for name in names]
+        return field_names(self.cleaned_data["identity"])
 
     def changed_settings(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+def field_names(text: str) -> list[str]:
+    return [name.strip() for name in re.findall(r'(?:"[^"]*"|[^,;])+', text)]
 
 
 def _settings_of(robot: Robot) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from apps.accounts.roles import Permission
 from apps.approvals.access import snapshot_of
+from apps.entities.access import resolution_of
 from apps.portal.pages import ACTION, MemberRequest, member_page, refusal_as_message, search_term
 from apps.portal.polling import answer_poll
 from apps.qc.accepting import accept_run, still_failing
@@ -27,7 +28,9 @@ USUAL_SNOOZE = timedelta(days=7)
 @member_page()
 def show(request: MemberRequest, run_id: int) -> HttpResponse:
     run = access_run(request.organization, run_id)
-    waiting = run.status if run.status in (Status.RUNNING, Status.CHECKING) else ""
+    resolution = resolution_of(run)
+    unjudged = run.status in (Status.RUNNING, Status.CHECKING)
+    waiting = run.status if unjudged else "resolving" if resolution and resolution.pending else ""
     if request.htmx:
         return answer_poll(request, waiting)
 
@@ -54,6 +57,8 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
         "snoozes": active_snoozes(run.robot),
         "today": timezone.localdate(),
         "snooze_until": timezone.localdate() + USUAL_SNOOZE,
+        "resolution": resolution,
+        "unjudged": unjudged,
         "waiting": waiting,
     }
     return render(request, "portal/run.html", context)

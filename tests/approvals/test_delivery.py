@@ -7,12 +7,14 @@ from django.core.files.storage import default_storage
 
 from apps.accounts.errors import Forbidden, WrongState
 from apps.approvals import services
+from apps.approvals.access import snapshot_of
 from apps.approvals.evidence import evidence_of
 from apps.approvals.receipts import receipt
 from apps.pipeline.downloads import FORMATS, download_delivery, download_failing_records
 from apps.pipeline.failing_records import failing_records
-from apps.runs.services import delete_robot
-from tests.approvals.conftest import records
+from apps.robots.services import update_robot
+from apps.runs.services import check_again, delete_robot
+from tests.approvals.conftest import RULES, records
 from tests.samples import jsonl
 
 
@@ -66,3 +68,22 @@ def test_exports_are_made_once_and_go_with_the_robot(
     with django_capture_on_commit_callbacks(execute=True):
         delete_robot(actor=actors["developer"], robot=robot)
     assert not any(map(default_storage.exists, stored))
+
+
+def test_a_new_identity_needs_approval_only_if_a_rule_rests_on_it(snap, set_rules, actors, robot):
+    snap()
+    update_robot(actor=actors["developer"], robot=robot, identity=["id"])
+    set_rules([*RULES, {"rule": "stability", "field": "price", "max_change": 1}])
+    assert snap().state == "delivered"
+    update_robot(actor=actors["developer"], robot=robot, identity=["title"])
+    assert snap().approval_reasons == ["Changed the robot's identity from id to title."]
+
+
+def test_check_again_revives_what_a_withdrawn_delivery_replaced(snap, actors, work):
+    older, newer = snap(no_price=10), snap()
+    for state in ("replaced", "with_developer"):
+        check_again(actor=actors["developer"], run=older.run)
+        work()
+        assert snapshot_of(older.run).state == state
+        if state == "replaced":
+            services.withdraw(actor=actors["developer"], snapshot=newer, reason="Wrong prices.")

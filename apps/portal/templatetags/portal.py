@@ -12,11 +12,13 @@ import scrapeqc
 from apps.accounts.access import memberships_of
 from apps.alerts.notifications import unread_count
 from apps.approvals.access import waiting_for_user
+from apps.approvals.rule_changes import amount
 from apps.portal import looks, record_grid
 from apps.portal.spans import format_span
 from apps.runs.models import Run
 
 register = template.Library()
+register.filter(amount)
 register.filter(looks.look)
 register.filter(looks.cause)
 register.filter(looks.result)
@@ -83,15 +85,8 @@ def number(value: float | None, unit: str = "") -> str:
 
 
 @register.filter
-def amount(value: float, unit: str) -> str:
-    """Every digit is kept, so that 99.998% never shows as 100%."""
-    digits = f"{value:,.10f}".rstrip("0").rstrip(".")
-    return f"{digits}%" if "%" in unit else f"{digits} record{'' if value == 1 else 's'}"
-
-
-@register.filter
 def bound(threshold: float, unit: str) -> str:
-    return ("at most ±" if unit == "±%" else "at least ") + amount(threshold, unit)
+    return ("at most " if unit == "±%" else "at least ") + amount(threshold, unit)
 
 
 @register.filter
