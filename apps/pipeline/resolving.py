@@ -69,12 +69,17 @@ def _prepare(job: RunResolution) -> Callable[[Path], Resolved]:
             ]
             return Resolved(b"", tests, setting.terms)
         resolution = scrapeqc.resolve(
-            paths, records_at=at, progress=progress, **setting.resolve_options()
+            paths,
+            records_at=at,
+            progress=progress,
+            **setting.resolve_options(setting.duplicates_rule),
         )
         tests = []
         if job.for_snapshot:
             progress("Testing the rules", 1)
-            tests = scrapeqc.validate(paths, rules, records_at=at, **setting.options(scratch))
+            tests = scrapeqc.validate(
+                paths, rules, records_at=at, resolution=resolution, **setting.options(scratch)
+            )
         return Resolved(resolution.to_json(), list(tests), setting.terms)
 
     return work

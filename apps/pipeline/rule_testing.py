@@ -54,14 +54,13 @@ class Setting:
 
     @property
     def duplicates_rule(self) -> scrapeqc.Rule | None:
-        return next((rule for rule in self.version.rules.rules if rule.rule == DUPLICATES), None)
+        return duplicates_rule(self.version.rules)
 
     @property
     def identity(self) -> list[str] | None:
         return list(self.version.rules.identity) or self.robot.identity or None
 
-    def resolve_options(self) -> dict[str, Any]:
-        rule = self.duplicates_rule
+    def resolve_options(self, rule: scrapeqc.Rule | None) -> dict[str, Any]:
         return {
             "fields": (rule and list(rule.named_fields)) or self.robot.entity_fields or None,
             "table": rule.table if rule else None,
@@ -80,6 +79,7 @@ class Setting:
             "inputs": self.inputs,
             "identity": self.identity,
             "placeholders": self.terms.placeholders,
+            "memory": self.memory,
         }
 
 
@@ -89,6 +89,12 @@ class Preview(NamedTuple):
     run: Run
     tests: list[scrapeqc.Test]
     failing: list[list[Shown]]
+
+
+def duplicates_rule(rules: scrapeqc.Rules) -> scrapeqc.Rule | None:
+    """The one that a run is resolved for. A rule that names no fields comes first."""
+    found = (rule for rule in rules.rules if rule.rule == DUPLICATES)
+    return min(found, key=lambda rule: bool(rule.named_fields), default=None)
 
 
 def setting_for(run: Run) -> Setting:
@@ -131,6 +137,9 @@ def preview_rules(*, actor: Actor, robot: Robot, rules: Any) -> Preview:
     def work(scratch: Path) -> tuple[list[scrapeqc.Test], list[list[Shown]]]:
         paths, at = source.lay_out(scratch), source.records_at
         options = setting.options(scratch)
+        if (rule := duplicates_rule(loaded)) and not rule.named_fields:
+            how = setting.resolve_options(rule)
+            options["resolution"] = scrapeqc.resolve(paths, records_at=at, **how)
         tests = list(scrapeqc.validate(paths, loaded, records_at=at, **options))
         return tests, [show(paths, t.table, t.failing_rows()[:PREVIEW_RECORDS], at) for t in tests]
 
