@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from scrapeqc.checking import Checked, check, validate
     from scrapeqc.comparing import Changes, changes
     from scrapeqc.drill.running import Attempt, Drill, fire_drill
+    from scrapeqc.entities.model import EntityMemory, Resolution
+    from scrapeqc.entities.resolving import resolve
     from scrapeqc.errors import InputError
     from scrapeqc.exporting.writing import EXPORT_FORMATS, export
     from scrapeqc.profiling.measure import profile
@@ -34,6 +36,8 @@ _MODULES = {
     "rules.mistakes": ["RulesError"],
     "rules.model": ["Rule", "Rules"],
     "rules.results": ["Test", "Tests"],
+    "entities.model": ["EntityMemory", "Resolution"],
+    "entities.resolving": ["resolve"],
     "errors": ["InputError"],
     "profiling.measure": ["profile"],
     "profiling.model": ["Profile"],
@@ -59,11 +63,13 @@ __all__ = [
     "Checked",
     "Drill",
     "Edit",
+    "EntityMemory",
     "Example",
     "Finding",
     "InputError",
     "Profile",
     "Replay",
+    "Resolution",
     "Rule",
     "Rules",
     "RulesError",
@@ -85,6 +91,7 @@ __all__ = [
     "parse_rules",
     "profile",
     "records",
+    "resolve",
     "suggest_rules",
     "train",
     "validate",

@@ -7,13 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from scrapeqc.entities.model import EntityMemory, Resolution
+from scrapeqc.errors import InputError
 from scrapeqc.profiling.measure import measure_run, new_profile
 from scrapeqc.profiling.model import Profile
 from scrapeqc.reading.batches import Interest
 from scrapeqc.reading.encoding import read_small_text
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
-from scrapeqc.rules.evaluating import Tables
+from scrapeqc.rules.evaluating import BrokenError, Tables
 from scrapeqc.rules.gathering import Gathered, Needs, Placeholders
 from scrapeqc.rules.loading import RulesSource, load_rules
 from scrapeqc.rules.model import Rule, Rules
@@ -48,14 +50,16 @@ def check(
     records_at: str | None = None,
     identity: Sequence[str] | None = None,
     previous_records_at: str | None = None,
+    memory: EntityMemory | None = None,
+    resolution: Resolution | None = None,
 ) -> Checked:
     """All that the portal does for a run. `validate` explains the options for rules."""
-    tester = _Tester(rules, identity, placeholders, inputs)
+    tester = _Tester(rules, identity, placeholders, inputs, memory, resolution)
     profile = new_profile(finished_at, duration, emits)
     sampled_by = identity or tester.identity or (thresholds.identity if thresholds else ())
     with open_run(source, records_at) as run:
         tables = measure_run(profile, run, sampled_by, tester.gatherer, tester.interest)
-        tests = tester.test(tables, [previous, last_clean], previous_records_at or records_at)
+        tests = tester.test(run, tables, [previous, last_clean], previous_records_at or records_at)
     return Checked(profile, judge(profile, thresholds), tests)
 
 
@@ -70,17 +74,20 @@ def validate(
     records_at: str | None = None,
     identity: Sequence[str] | None = None,
     previous_records_at: str | None = None,
+    memory: EntityMemory | None = None,
+    resolution: Resolution | None = None,
 ) -> Tests:
     """One test for each rule, in their order.
 
     `previous` is the last delivery; rules that compare pass against it or `last_clean`. `inputs`
     lists the run's input URLs, or is a file with one on each line. `placeholders` gives values that
-    count as empty, by field. `identity` stands in where the rules name none.
+    count as empty, by field. `identity` stands in where the rules name none. A `duplicates` rule
+    heeds `memory`, and takes `resolution` where the run has been resolved already.
     """
-    tester = _Tester(rules, identity, placeholders, inputs)
+    tester = _Tester(rules, identity, placeholders, inputs, memory, resolution)
     with open_run(source, records_at) as run:
         tables = tester.gather(run, tester.rules.rules)
-        return tester.test(tables, [previous, last_clean], previous_records_at or records_at)
+        return tester.test(run, tables, [previous, last_clean], previous_records_at or records_at)
 
 
 class _Tester:
@@ -90,7 +97,10 @@ class _Tester:
         identity: Sequence[str] | None,
         placeholders: Placeholders | None,
         inputs: Inputs | None,
+        memory: EntityMemory | None,
+        resolution: Resolution | None,
     ) -> None:
+        self._memory, self._resolution = memory, resolution
         self.rules = Rules() if rules is None else load_rules(rules)
         self.identity = self.rules.identity or (
             [identity] if isinstance(identity, str) else list(identity or ())
@@ -126,13 +136,28 @@ class _Tester:
         return tables
 
     def test(
-        self, tables: Tables, earlier: Sequence["Source | None"], records_at: str | None
+        self,
+        run: RunData,
+        tables: Tables,
+        earlier: Sequence["Source | None"],
+        records_at: str | None,
     ) -> Tests:
         comparing = [rule for rule in self.rules.rules if rule.rule in COMPARING]
         baselines = []
         for source in earlier if comparing else ():
             if source is not None:
-                with open_run(source, records_at) as run:
-                    baselines.append(self.gather(run, comparing))
-        bench = Bench(tables, self.identity, self._inputs, baselines)
+                with open_run(source, records_at) as before:
+                    baselines.append(self.gather(before, comparing))
+        bench = Bench(tables, self.identity, self._inputs, baselines, partial(self._resolve, run))
         return Tests(map(bench.test, self.rules.rules))
+
+    def _resolve(self, run: RunData, name: str | None, fields: list[str]) -> list[int]:
+        from scrapeqc.entities.resolving import Resolver
+
+        if self._resolution and self._resolution.table == name and not fields:
+            return self._resolution.entities
+        table = next(table for table in run.tables if table.name == name)
+        try:
+            return Resolver(table, self.identity, self._memory).resolve(fields).entities
+        except InputError as error:
+            raise BrokenError(str(error)) from error

@@ -27,6 +27,9 @@ class Column:
     # NaN for a value that is not a number.
     numbers: NDArray[np.float64]
 
+    def text_at(self, row: int) -> str:
+        return self.values[code] if (code := self.codes[row]) >= 0 else ""
+
 
 def load_columns(table: Table) -> tuple[int, list[Column]]:
     """The number of records, and the innermost fields outside lists."""
@@ -54,7 +57,9 @@ class _Loader:
                 continue
             known, texts = self._known[field], batch.texts[field]
             start = len(known) - 1
-            codes = np.array([known.setdefault(k, len(known) - 1) for k in column.key.tolist()], np.int32)
+            codes = np.array(
+                [known.setdefault(k, len(known) - 1) for k in column.key.tolist()], np.int32
+            )
             fresh = np.flatnonzero(codes >= start)
             firsts = fresh[np.unique(codes[fresh], return_index=True)[1]]
             self._codes[field].append((int(batch.rows[0]), codes))

@@ -17,6 +17,8 @@ _MOST_INPUTS_KEPT = 10_000
 
 Numbers = NDArray[np.float64]
 Tables = Mapping[str | None, Gathered]
+# Gives the entity of each record of a table, by the given fields or by all.
+Resolve = Callable[[str | None, list[str]], list[int]]
 
 
 class NotEvaluatedError(Exception):
@@ -39,6 +41,7 @@ class Subject:
     inputs: Sequence[str] | None
     # The last delivery's tables, if there is one.
     previous: Tables | None
+    resolve: Resolve
 
 
 def _ratio(test: Test, checked: int, failing: Mask, fault: str, noun: str = "record") -> None:
@@ -174,8 +177,9 @@ def _sorted(keys: Keys, numbers: Numbers) -> tuple[NDArray[np.intp], Keys]:
 
 
 def _duplicates(subject: Subject, test: Test) -> None:
-    rows, keys = _identity_keys(subject.table, subject.fields or subject.identity)
-    _ratio(test, subject.table.rows, _repeats(rows, keys, subject.table.rows), "duplicated another")
+    entities = np.array(subject.resolve(subject.table_name, subject.fields), np.uint64)
+    failing = _repeats(np.arange(len(entities)), entities, len(entities))
+    _ratio(test, len(entities), failing, "duplicated an earlier one")
 
 
 def min_records(test: Test, rows: int) -> None:

@@ -23,7 +23,7 @@ Mask = NDArray[np.bool_]
 Keys = NDArray[np.uint64]
 
 # Whose values a rule compares with each other.
-_KEYED = ("uniqueness", "records_per_input", "duplicates")
+_KEYED = ("uniqueness", "records_per_input")
 
 
 class Needs:
@@ -54,9 +54,8 @@ class Needs:
             self.counts_fields |= rule.rule == "completeness"
             if rule.rule in _KEYED:
                 self.keyed |= own
-            if rule.rule in ("stability", "duplicates"):
-                self.keyed |= self.spellings(identity)
             if rule.rule == "stability":
+                self.keyed |= self.spellings(identity)
                 self.numbered |= own
             for name in own if rule.rule in ("type", "custom") else ():
                 self._add_probes(name, rule, readings_of(rule))

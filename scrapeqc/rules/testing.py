@@ -7,7 +7,14 @@ import numpy as np
 
 from scrapeqc.reading.fields import quoted_key, table_prefix
 from scrapeqc.rules import evaluating
-from scrapeqc.rules.evaluating import EVALUATORS, BrokenError, NotEvaluatedError, Subject, Tables
+from scrapeqc.rules.evaluating import (
+    EVALUATORS,
+    BrokenError,
+    NotEvaluatedError,
+    Resolve,
+    Subject,
+    Tables,
+)
 from scrapeqc.rules.gathering import Gathered
 from scrapeqc.rules.mistakes import closest
 from scrapeqc.rules.model import Rule
@@ -35,6 +42,7 @@ class Bench:
     inputs: Sequence[str] | None
     # The last delivery first. A rule that compares passes against any of them.
     baselines: Sequence[Tables]
+    resolve: Resolve
 
     def test(self, rule: Rule) -> Test:
         baselines = self.baselines if rule.rule in COMPARING else []
@@ -88,7 +96,7 @@ class Bench:
             for written in self.identity if len(self.tables) == 1 and not rule.fields else ():
                 _field_of(table, written)
         identity = _identity_of(name, self.identity)
-        subject = Subject(rule, table, name, fields, identity, self.inputs, previous)
+        subject = Subject(rule, table, name, fields, identity, self.inputs, previous, self.resolve)
         EVALUATORS[rule.rule](subject, test)
 
     def _table_of(self, rule: Rule) -> str | None:

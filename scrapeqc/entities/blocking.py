@@ -1,0 +1,116 @@
+"""Picks the pairs of records that are worth comparing, in time that grows with the records."""
+
+import itertools
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix
+from sparse_dot_topn import sp_matmul_topn
+
+from scrapeqc.entities.fields import Compared, Rows, Sort
+from scrapeqc.entities.spelling import grams_of, mix
+
+Pairs = tuple[NDArray[np.int32], NDArray[np.int32]]
+
+# The pairs of records that may be looked at for sharing a feature: a base, and so many a record.
+_WORK, _WORK_FOR_A_RECORD = 20_000_000, 100
+_FEW_RECORDS, _NEIGHBOURS_OF_FEW, _NEIGHBOURS = 20_000, 8, 3
+_MOST_FIELDS_COMBINED = 4
+_FEATURE_BITS = 26
+
+
+def candidate_pairs(fields: Sequence[Compared], rows: Rows) -> Pairs:
+    """Positions in `rows`: each record with those that share most of its rare features."""
+    features = _features(fields, rows)
+    neighbours = _NEIGHBOURS_OF_FEW if len(rows) <= _FEW_RECORDS else _NEIGHBOURS
+    found = []
+    if features.nnz:
+        nearest = sp_matmul_topn(
+            csr_matrix(features),
+            csr_matrix(features.T),
+            neighbours + 1,
+            n_threads=min(4, os.cpu_count() or 1),
+        ).tocoo()
+        found.append((nearest.row, nearest.col))
+    # A value that many records share is not a feature. Sorting still chains those records.
+    for field in sorted(fields, key=lambda field: -field.variety * (field.sort is Sort.TEXT))[:2]:
+        ranks = np.append(np.argsort(np.argsort(field.texts.astype("U16"), kind="stable")), -1)
+        own = ranks[field.codes[rows]]
+        order = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]
+        found.append((order[:-1], order[1:]))
+    left, right = (np.concatenate(side) for side in zip(*found, strict=True))
+    return distinct_pairs(left, right)
+
+
+def distinct_pairs(left: Rows, right: Rows) -> Pairs:
+    packed = np.sort(
+        (np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right))[left != right]
+    )
+    packed = packed[np.diff(packed, prepend=-1) != 0]
+    return (packed >> 32).astype(np.int32), (packed & 2**32 - 1).astype(np.int32)
+
+
+def _features(fields: Sequence[Compared], rows: Rows) -> csr_array:
+    """Words, whole values and pairs of values, weighted by rarity. The commonest are left out."""
+    records, hashes = [], []
+
+    def add(positions: Rows, values: Rows, salt: int) -> None:
+        records.append(positions.astype(np.int32))
+        hashes.append(
+            (mix(values.astype(np.int64) * 1021 + salt) >> np.uint64(64 - _FEATURE_BITS)).astype(
+                np.int32
+            )
+        )
+
+    has_text = any(field.sort is Sort.TEXT and not field.is_category for field in fields)
+    worded = Sort.TEXT if has_text else Sort.PROSE
+    for salt, field in enumerate(fields, 1):
+        filled = np.flatnonzero(field.codes[rows] >= 0)
+        codes = field.codes[rows][filled]
+        add(filled, codes, salt)
+        if field.sort is worded:
+            words = field.words[codes]
+            owners = np.repeat(filled, np.diff(words.indptr))
+            add(owners, words.indices, 0)
+            if len(rows) <= _FEW_RECORDS and not field.is_category:
+                grams = grams_of(field.texts.tolist())[codes]
+                add(np.repeat(filled, np.diff(grams.indptr)), grams.indices, 500 + salt % 500)
+            elif len(rows) > _FEW_RECORDS:
+                # In a large table no word is rare, but two together are.
+                together = owners[1:] == owners[:-1]
+                add(
+                    owners[1:][together],
+                    (words.indices[1:].astype(np.int64) << 24 | words.indices[:-1])[together],
+                    -1,
+                )
+    shared = sorted((f for f in fields if not f.is_unique), key=lambda field: -field.variety)
+    for salt, (one, other) in enumerate(
+        itertools.combinations(shared[:_MOST_FIELDS_COMBINED], 2), 2
+    ):
+        first, second = one.codes[rows], other.codes[rows]
+        filled = np.flatnonzero(np.minimum(first, second) >= 0)
+        add(filled, first[filled].astype(np.int64) << 26 | second[filled], -salt)
+    return _weighted(np.concatenate(records), np.concatenate(hashes), len(rows))
+
+
+def _weighted(records: Rows, hashes: Rows, count: int) -> csr_array:
+    entries = np.sort(hashes.astype(np.int64) << 32 | records)
+    entries = entries[np.diff(entries, prepend=-1) != 0]
+    sizes = np.diff(np.flatnonzero(np.diff(entries >> 32, prepend=-1, append=-1)))
+    work = np.cumsum(
+        np.bincount(sizes, minlength=2) * np.arange(max(2, sizes.max(initial=0) + 1)) ** 2
+    )
+    largest = max(2, np.searchsorted(work, _WORK + _WORK_FOR_A_RECORD * count) - 1)
+    owners = (entries & 2**32 - 1).astype(np.int32)
+    weights = np.repeat(np.log1p(count / sizes).astype(np.float32), sizes)
+    weights /= np.sqrt(np.bincount(owners, weights**2, count), dtype=np.float32)[owners]
+    useful = (sizes >= 2) & (sizes <= largest)
+    kept, starts = (
+        np.repeat(useful, sizes),
+        np.insert(np.cumsum(sizes[useful]), 0, 0).astype(np.int32),
+    )
+    return csr_array(
+        csr_array((weights[kept], owners[kept], starts), shape=(len(starts) - 1, count)).T.tocsr()
+    )

@@ -1,0 +1,138 @@
+"""Finds a table's entities, with or without its default values."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from scrapeqc.entities.blocking import candidate_pairs, distinct_pairs
+from scrapeqc.entities.clustering import LENIENT, Labels, Links, cluster
+from scrapeqc.entities.columns import Codes, Column
+from scrapeqc.entities.fields import Compared, Floats, Rows
+from scrapeqc.entities.model import Default
+from scrapeqc.entities.scoring import Agreement, Scorer, agreement
+from scrapeqc.entities.spelling import mix
+
+Progress = Callable[[str, float], None]
+
+_MOST_FIELDS = 60
+# How far below the cut-off a pair is still worth a look.
+_POSSIBLE_MARGIN, _LEAST_POSSIBLE = 0.3, 0.45
+
+
+class Match(NamedTuple):
+    # For each record.
+    labels: Labels
+    # Pairs of rows, in different entities, that may be one all the same.
+    possible: Links
+
+
+def equal_records(codes: Sequence[Codes], records: int) -> tuple[Rows, Labels]:
+    """The first of each set of equal records, and each record's set. Empty ones equal none."""
+    keys, is_filled = np.zeros(records, np.uint64), np.zeros(records, bool)
+    for own in codes:
+        keys, is_filled = mix(keys + own.astype(np.uint64)), is_filled | (own >= 0)
+    keys[~is_filled] = np.flatnonzero(~is_filled)
+    _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return firsts[order], np.argsort(order).astype(np.int32)[sets]
+
+
+class Matcher:
+    def __init__(
+        self, columns: Sequence[Column], records: int, progress: Progress, is_exact: bool
+    ) -> None:
+        progress("Reading the fields", 0.15)
+        self._columns = {column.name: column for column in columns}
+        fields = [Compared(column, is_exact) for column in columns if column.values]
+        self._rows, self._set_of_record = equal_records([field.codes for field in fields], records)
+        for field in fields:
+            field.count(self._rows)
+        kept = sorted(fields, key=lambda field: (not field.is_identifying, -field.variety))[
+            :_MOST_FIELDS
+        ]
+        self.fields = [field for field in fields if field in kept and field.distinct]
+        self.scorer: Scorer | None = None
+        if len(self._rows) > 1 and any(field.is_identifying for field in self.fields):
+            progress("Finding similar records", 0.3)
+            self._left, self._right = candidate_pairs(self.fields, self._rows)
+            progress("Comparing them", 0.5)
+            self._agreement = self.agreement(self._rows[self._left], self._rows[self._right])
+            self.scorer = Scorer(self.fields, self._agreement)
+            self._close_triangles(self.scorer)
+
+    def agreement(self, left: Rows, right: Rows) -> Agreement:
+        return agreement(self.fields, left, right)
+
+    def _close_triangles(self, scorer: Scorer) -> None:
+        """Compare records that match the same third one, or they would be joined unseen."""
+        scores, count = scorer.score(self._agreement), len(self._rows)
+        strong = scores >= LENIENT
+        ends = (
+            np.append(self._left[strong], self._right[strong]),
+            np.append(self._right[strong], self._left[strong]),
+        )
+        degrees = np.bincount(ends[0], minlength=count)
+        work = np.cumsum(np.sort(degrees) ** 2)
+        most = np.sort(degrees)[max(0, np.searchsorted(work, 200_000 + 4 * count) - 1)]
+        through = degrees[ends[1]] < most + (work[-1] < 200_000 + 4 * count)
+        graph = coo_array(
+            (np.ones(through.sum(), np.int32), (ends[0][through], ends[1][through])),
+            shape=(count, count),
+        ).tocsr()
+        closed = (graph @ graph.T).tocoo()
+        left, right = distinct_pairs(closed.row, closed.col)
+        known = self._left.astype(np.int64) << 32 | self._right
+        is_new = ~np.isin(left.astype(np.int64) << 32 | right, known, assume_unique=True)
+        left, right = left[is_new], right[is_new]
+        added = self.agreement(self._rows[left], self._rows[right])
+        self._left, self._right = np.append(self._left, left), np.append(self._right, right)
+        self._agreement = self._agreement.followed_by(added)
+
+    def match(self, defaults: Sequence[Default] = ()) -> Match:
+        if self.scorer is None:
+            nowhere = self._rows[:0]
+            return Match(self._set_of_record, Links(0, nowhere, nowhere, np.zeros(0, np.float32)))
+        left, right = self._rows[self._left], self._rows[self._right]
+        scores = self.score(self._agreement, left, right, defaults)[0]
+        links = Links(len(self._rows), self._left, self._right, scores)
+        labels, cut = cluster(links)
+        doubtful = (scores >= max(_LEAST_POSSIBLE, cut - _POSSIBLE_MARGIN)) & (
+            labels[self._left] != labels[self._right]
+        )
+        possible = Links(len(self._set_of_record), left, right, scores).where(doubtful)
+        return Match(labels[self._set_of_record], possible)
+
+    def score(
+        self, pairs: Agreement, left: Rows, right: Rows, defaults: Sequence[Default]
+    ) -> tuple[Floats, Agreement]:
+        """The scores of pairs of rows without the default values, and what is left to agree on."""
+        assert self.scorer
+        similarity = pairs.similarity.copy() if defaults else pairs.similarity
+        leaned_on_default = np.zeros(len(left), bool)
+        for line, field in enumerate(self.fields):
+            if own := [default for default in defaults if default.field == field.name]:
+                one, other, column = (
+                    field.codes[left],
+                    field.codes[right],
+                    self._columns[field.name],
+                )
+                placeholders = field.codes_of(
+                    column, {d.value for d in own if d.kind == "placeholder"}
+                )
+                is_missing = np.isin(one, placeholders) | np.isin(other, placeholders)
+                # A common value is real: two records that differ in it do differ.
+                is_shared = (one == other) & np.isin(
+                    one, field.codes_of(column, {d.value for d in own})
+                )
+                similarity[line, is_missing | is_shared] = np.nan
+                leaned_on_default |= (
+                    is_shared & (field.is_identifying or is_missing) & (line != self.scorer.lead)
+                )
+        remaining = Agreement(similarity, pairs.rarity)
+        scores = self.scorer.score(remaining)
+        # A name alone is not enough where all that stood beside it was a default value.
+        is_bare = (similarity[self.scorer.identifying] >= 0.5).sum(axis=0) <= 1
+        scores[leaned_on_default & is_bare] *= 0.52
+        return scores, remaining

@@ -1,0 +1,163 @@
+"""Resolves entities, finds default values by entity, and resolves again without them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scrapeqc.entities.clustering import Labels, Links
+from scrapeqc.entities.columns import Column, load_columns
+from scrapeqc.entities.defaults.finding import find_defaults
+from scrapeqc.entities.explaining import Explainer
+from scrapeqc.entities.matching import Matcher, Progress, equal_records
+from scrapeqc.entities.model import EntityMemory, Resolution
+from scrapeqc.entities.remembering import Labeller, Remembered
+from scrapeqc.errors import InputError
+from scrapeqc.reading.fields import quoted_key, table_prefix
+from scrapeqc.reading.sources import RunData, Source, Table, open_run
+from scrapeqc.rules.mistakes import closest
+
+SIGMAS = 6.0
+
+
+def resolve(
+    source: Source,
+    *,
+    fields: Sequence[str] | None = None,
+    entity: str | None = None,
+    normalize_by: str | None = None,
+    table: str | None = None,
+    records_at: str | None = None,
+    sigmas: float = SIGMAS,
+    memory: EntityMemory | None = None,
+    identity: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> Resolution:
+    """Find the duplicates and default values of a table: by default, the largest.
+
+    Records are compared on all their fields, or on `fields`, unless `entity` names a field that
+    already holds entity ids. Records with the same `identity` are one entity. `normalize_by` counts
+    each value only once for each value of that field.
+    """
+    if not 0 < sigmas < 1000:
+        raise InputError(f"sigmas must be above 0, not {sigmas}")
+    with open_run(source, records_at) as run:
+        resolver = Resolver(_chosen(run, table), identity, memory, progress)
+        resolution = resolver.resolve(fields, entity, normalize_by, sigmas)
+        damage = sum(lines.count for part in run.parts for lines in part.report.damage.values())
+        resolution.notes = [note for part in run.parts for note in part.report.notes]
+        resolution.notes += [f"damaged records were left out: {damage:,}"] if damage else []
+    return resolution
+
+
+def _chosen(run: RunData, name: str | None) -> Table:
+    if name is None:
+        return max(run.tables, key=_bytes_of, default=Table(None, []))
+    names = [table.name for table in run.tables if table.name]
+    if name not in names:
+        raise _no_such("table", name, names)
+    return next(table for table in run.tables if table.name == name)
+
+
+def _bytes_of(table: Table) -> int:
+    return sum(part.path.stat().st_size for part in table.parts)
+
+
+def _no_such(what: str, name: str, known: Sequence[str]) -> InputError:
+    hint = f"; did you mean {match}?" if (match := closest(name, known)) else ""
+    return InputError(f"there is no such {what}: {name}{hint}")
+
+
+class Resolver:
+    def __init__(
+        self,
+        table: Table,
+        identity: Sequence[str] | None,
+        memory: EntityMemory | None,
+        progress: Progress | None = None,
+    ) -> None:
+        self._table, self._memory = table, memory or EntityMemory()
+        self._progress: Progress = progress or (lambda stage, share: None)
+        self._progress("Reading the records", 0)
+        self._records, self._columns = load_columns(table)
+        found = [self._find(name) for name in _as_list(identity)]
+        self._identity = [column for column in found if column] if all(found) else []
+
+    def _find(self, written: str) -> Column | None:
+        names = (written.removeprefix(table_prefix(self._table.name)), quoted_key(written))
+        return next((c for name in names for c in self._columns if c.name == name), None)
+
+    def _named(self, written: str) -> list[Column]:
+        """An object stands for the fields in it."""
+        column = self._find(written)
+        found = (
+            [column] if column else [c for c in self._columns if c.name.startswith(f"{written}.")]
+        )
+        if not found:
+            raise _no_such("field outside lists", written, [c.name for c in self._columns])
+        return found
+
+    def resolve(
+        self,
+        fields: Sequence[str] | None,
+        entity: str | None = None,
+        normalize_by: str | None = None,
+        sigmas: float = SIGMAS,
+    ) -> Resolution:
+        if not self._records:
+            return Resolution(table=self._table.name, entities=[])
+        compared = [
+            c for name in _as_list(fields or entity) for c in self._named(name)
+        ] or self._columns
+        given = self._named(entity) if entity else []
+        by = self._named(normalize_by)[0] if normalize_by else None
+        matcher = Matcher(given or compared, self._records, self._progress, is_exact=bool(given))
+        labeller = Labeller(self._columns, self._identity)
+        remembered = Remembered(self._memory, labeller, self._records)
+
+        def settled(labels: Labels) -> Labels:
+            return _in_order(
+                remembered.apply(labels if fields or given else self._by_identity(labels))
+            )
+
+        match = matcher.match()
+        first = settled(match.labels)
+        self._progress("Counting values by entity", 0.75)
+        defaults = find_defaults(
+            self._columns, first, normalize_by=by, sigmas=sigmas, kinds=self._memory.kinds
+        )
+        self._progress("Resolving again without default values", 0.85)
+        match = matcher.match(defaults) if defaults else match
+        labels, explainer = (
+            settled(match.labels),
+            Explainer(self._columns, matcher, labeller, defaults),
+        )
+        result = Resolution(
+            table=self._table.name, entities=(labels + 1).tolist(), defaults=defaults
+        )
+        result.groups, result.group_count = explainer.sure(labels)
+        result.possible, result.possible_count = explainer.possible(
+            labels, match.possible, remembered.different
+        )
+        result.splits = explainer.splits(first, labels)
+        if matcher.scorer:
+            weights = zip(matcher.fields, matcher.scorer.weights.tolist(), strict=True)
+            result.weights = {field.name: round(weight, 2) for field, weight in weights}
+        return result
+
+    def _by_identity(self, labels: Labels) -> Labels:
+        if not self._identity:
+            return labels
+        firsts, sets = equal_records([column.codes for column in self._identity], self._records)
+        links = Links(
+            self._records, labels, labels[firsts[sets]], np.ones(self._records, np.float32)
+        )
+        return links.components()[labels]
+
+
+def _as_list(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def _in_order(labels: Labels) -> Labels:
+    """Numbered by first appearance."""
+    return equal_records([labels], len(labels))[1]
