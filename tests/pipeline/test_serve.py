@@ -12,8 +12,8 @@ from apps.pipeline.serving.pulse import Pulse
 from tests.mail_server import body, smtp_server
 from tests.pipeline.portal_process import Portal, all_ended, wait_for
 
-# The supervisor's three children, two web workers, and five more processes for each cluster.
-PROCESSES = 15
+# The supervisor's four children, two web workers, and the clusters' five, five and four processes.
+PROCESSES = 20
 
 
 def status(url, **options):
