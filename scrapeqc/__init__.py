@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scrapeqc.drill.running import Attempt, Drill, fire_drill
     from scrapeqc.entities.model import EntityMemory, Resolution
     from scrapeqc.entities.resolving import resolve
+    from scrapeqc.entities.exporting import export_entities
     from scrapeqc.errors import InputError
     from scrapeqc.exporting.writing import EXPORT_FORMATS, export
     from scrapeqc.profiling.measure import profile
@@ -38,6 +39,7 @@ _MODULES = {
     "rules.results": ["Test", "Tests"],
     "entities.model": ["EntityMemory", "Resolution"],
     "entities.resolving": ["resolve"],
+    "entities.exporting": ["export_entities"],
     "errors": ["InputError"],
     "profiling.measure": ["profile"],
     "profiling.model": ["Profile"],
@@ -83,6 +85,7 @@ __all__ = [
     "changes",
     "check",
     "export",
+    "export_entities",
     "fire_drill",
     "flatten",
     "format_number",

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import scrapeqc
-from scrapeqc.commands.options import add_records_at, tables_of
+from scrapeqc.commands.options import add_records_at, output_format, tables_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,10 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     source, output = tables_of(options.files), options.output
-    inputs = [Path(file).resolve() for files in source.values() for file in files]
-    if output.resolve() in inputs:
-        raise scrapeqc.InputError(f"{output} is one of the run's files: choose another --output")
-    format = output.suffix.removeprefix(".").lower()
+    format = output_format(output, source)
     path = scrapeqc.export(
         source, output, format, table=options.table, records_at=options.records_at
     )

@@ -38,6 +38,17 @@ def tables_of(arguments: list[str]) -> dict[str | None, list[str]]:
     return tables
 
 
+def output_format(output: Path, source: dict[str | None, list[str]]) -> str:
+    """The format that the suffix names. A bad `--output` is refused before any work is done."""
+    from scrapeqc.exporting.writing import require_format
+
+    if output.resolve() in [Path(file).resolve() for files in source.values() for file in files]:
+        raise scrapeqc.InputError(f"{output} is one of the run's files: choose another --output")
+    format = output.suffix.removeprefix(".").lower()
+    require_format(format)
+    return format
+
+
 def read_thresholds(path: Path) -> "scrapeqc.Thresholds":
     try:
         return scrapeqc.Thresholds.from_json(path.read_text(encoding="utf-8-sig", errors="replace"))

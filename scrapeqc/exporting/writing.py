@@ -3,7 +3,7 @@
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from scrapeqc.browsing import find_table
@@ -18,7 +18,18 @@ from scrapeqc.reading.sources import PathLike, Source, open_run
 from scrapeqc.wording import listed, printable
 
 EXPORT_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
-_WRITERS = {"jsonl": write_jsonl, "csv": write_csv, "parquet": write_parquet}
+WRITERS: dict[str, Callable[[Sheet, Path], None]] = {
+    "jsonl": write_jsonl,
+    "csv": write_csv,
+    "xlsx": lambda sheet, target: write_xlsx([sheet], target),
+    "parquet": write_parquet,
+}
+
+
+def require_format(format: str) -> None:
+    if format not in EXPORT_FORMATS:
+        formats = listed(EXPORT_FORMATS, most=4, joiner="or")
+        raise InputError(f"cannot export as {printable(format)!r}: choose {formats}")
 
 
 def export(
@@ -35,9 +46,7 @@ def export(
     Several tables become the sheets of an xlsx file. In the other formats they become a zip,
     whose path is `target` with the suffix `.zip`.
     """
-    if format not in EXPORT_FORMATS:
-        formats = listed(EXPORT_FORMATS, most=4, joiner="or")
-        raise InputError(f"cannot export as {printable(format)!r}: choose {formats}")
+    require_format(format)
     path = Path(target)
     with open_run(source, records_at) as run:
         whole = table is None and rows is None and run.tables
@@ -48,7 +57,7 @@ def export(
         if format == "xlsx":
             write_xlsx(sheets, written)
         elif len(tables) == 1:
-            _WRITERS[format](next(sheets), written)
+            WRITERS[format](next(sheets), written)
         else:
             path = path.with_suffix(".zip")
             _write_zip(sheets, written, format)
@@ -61,7 +70,7 @@ def _write_zip(sheets: Iterable[Sheet], target: Path, format: str) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for sheet in sheets:
             member = scratch_file(sheet.scratch)
-            _WRITERS[format](sheet, member)
+            WRITERS[format](sheet, member)
             name = names.claim(re.sub(r"[^\w -]", "_", sheet.name or "records")[:60])
             archive.write(member, f"{name}.{format}")
             member.unlink()
