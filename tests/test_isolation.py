@@ -20,6 +20,7 @@ from apps.accounts.models import Organization, TenantModel
 from apps.approvals import access
 from apps.approvals.rules import set_rules
 from apps.approvals.services import approve, override, reject
+from apps.entities.services import request_resolution, review_default
 from apps.qc.drills import request_fire_drill
 from apps.robots.services import create_robot, update_robot
 from tests.samples import products
@@ -98,6 +99,16 @@ ROUTES = {
     "portal:receipt": Open.MEMBERS,
     "portal:snapshots": Open.MEMBERS,
     "portal:deliveries": Open.MEMBERS,
+    "portal:entities": Open.MEMBERS,
+    "portal:entities_possible": Open.MEMBERS,
+    "portal:entities_defaults": Open.MEMBERS,
+    "portal:entities_splits": Open.MEMBERS,
+    "portal:entities_download": Open.MEMBERS,
+    "portal:resolve": Open.MEMBERS,
+    "portal:review_group": Open.MEMBERS,
+    "portal:review_default": Open.MEMBERS,
+    "portal:entity_settings": Open.MEMBERS,
+    "portal:undo_review": Open.MEMBERS,
     "portal:waiting": Open.USERS,
     "portal:notifications": Open.USERS,
     # REST
@@ -144,6 +155,17 @@ ROUTES = {
     "api:decide": Open.ITS_KEYS,
     "api:failing": Open.ITS_KEYS,
     "api:failing_file": Open.ITS_KEYS,
+    "api:entities": Open.ITS_KEYS,
+    "api:entities_sure": Open.ITS_KEYS,
+    "api:entities_possible": Open.ITS_KEYS,
+    "api:entities_defaults": Open.ITS_KEYS,
+    "api:entities_splits": Open.ITS_KEYS,
+    "api:entities_download": Open.ITS_KEYS,
+    "api:review_group": Open.ITS_KEYS,
+    "api:group_reviews": Open.ITS_KEYS,
+    "api:group_review": Open.ITS_KEYS,
+    "api:default_reviews": Open.ITS_KEYS,
+    "api:default_review": Open.ITS_KEYS,
     "api:snapshots": Open.ANY_KEY,
     "api:waiting": Open.ANY_KEY,
     "api:notifications": Open.ANY_KEY,
@@ -185,6 +207,9 @@ ROUTES = {
     **admin_pages("alerts", "outboxemail"),
     **admin_pages("approvals", "snapshot"),
     **admin_pages("approvals", "ruleversion"),
+    **admin_pages("entities", "runresolution"),
+    **admin_pages("entities", "groupreview"),
+    **admin_pages("entities", "defaultreview"),
     **admin_pages("robots", "robot"),
     **admin_pages("runs", "run"),
     **admin_pages("qc", "thresholds"),
@@ -194,7 +219,7 @@ PRIVATE = ("Acme", "Confidential", "developer@example.com", "customer@example.co
 
 
 @pytest.fixture
-def arguments(trained_robot, history, actors, upload):
+def arguments(trained_robot, history, actors, upload, work):
     """The values for URL arguments: each names something of Acme's."""
     admin, organization, run = actors["admin"], trained_robot.organization, history[-1]
     update_robot(actor=admin, robot=trained_robot, name="Confidential robot")
@@ -211,6 +236,14 @@ def arguments(trained_robot, history, actors, upload):
     explanations = {test.pk: "Confidential" for test in tests}
     override(actor=admin, snapshot=snapshot, explanations=explanations)
     approve(actor=admin, snapshot=snapshot, temporarily=True)
+    request_resolution(actor=admin, run=run)
+    work()
+    about = {"field": "Confidential", "value": "N/A", "kind": "common"}
+    default_review = review_default(actor=admin, robot=trained_robot, **about)
+    with scopes_disabled():
+        group_review = trained_robot.group_reviews.create(
+            organization=organization, key="k", same=True, pairs=[], summary="Confidential"
+        )
     request_fire_drill(actor=admin, robot=trained_robot)
     return {
         "org": organization.slug,
@@ -220,6 +253,8 @@ def arguments(trained_robot, history, actors, upload):
         "snooze_id": snooze.pk,
         "snapshot_id": snapshot.pk,
         "test_id": tests[0].pk,
+        "group_review_id": group_review.pk,
+        "default_review_id": default_review.pk,
         "position": 0,
         "version": 1,
         "key_id": key.pk,
@@ -330,7 +365,7 @@ def test_the_same_urls_are_real_for_a_member(arguments, organization, members):
     client, admin = visitor(members["admin"]), Actor.for_member(members["admin"])
     source = create_robot(actor=admin, organization=organization, slug="source")
     set_rules(actor=admin, robot=source, rules=[{"rule": "required", "field": "url"}])
-    forms = {"portal:rules_copy": f"source={source.pk}"}
+    forms = {"portal:rules_copy": f"source={source.pk}", "portal:undo_review": "undo=k"}
     for name, regex in walk():
         if ROUTES[name] in (Open.MEMBERS, Open.ITS_KEYS):
             url = next(urls(regex, arguments))

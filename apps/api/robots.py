@@ -33,6 +33,15 @@ class RobotSerializer(BodySerializer):
     delivery = serializers.BooleanField(required=False, help_text="Its first rule turns this on.")
     ask_approval = serializers.BooleanField(required=False, help_text="Even if all tests pass.")
     replace_snapshots = serializers.BooleanField(required=False)
+    resolve_runs = serializers.BooleanField(required=False, help_text="Resolve every run.")
+    entity_fields = TextList(required=False, help_text="The fields to match records on.")
+    entity_column = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="It holds the entity."
+    )
+    normalize_by = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, help_text="Such as a postcode."
+    )
+    sigmas = serializers.FloatField(required=False, help_text="The critical count's multiple.")
     trained = serializers.BooleanField(read_only=True)
     created_at = serializers.DateTimeField(read_only=True)
     edited_at = serializers.DateTimeField(read_only=True)

@@ -3,11 +3,13 @@ from django.urls import path
 from apps.api import (
     decisions,
     deliveries,
+    entities,
     evidence,
     keys,
     members,
     notifications,
     rehearsals,
+    reviews,
     robots,
     rules,
     runs,
@@ -18,6 +20,9 @@ from apps.api import (
 )
 
 RULES = "robots/<slug:slug>/rules/"
+ENTITIES = "runs/<int:run_id>/entities/"
+GROUP_REVIEWS = "robots/<slug:slug>/group-reviews/"
+DEFAULT_REVIEWS = "robots/<slug:slug>/default-reviews/"
 SNAPSHOT = "snapshots/<int:snapshot_id>/"
 TEST = f"{SNAPSHOT}tests/<int:test_id>/"
 
@@ -42,6 +47,25 @@ urlpatterns = [
     path("runs/<int:run_id>/snooze/", snoozes.NewSnooze.as_view(), name="snooze_finding"),
     path("runs/<int:run_id>/check/", runs.CheckAgain.as_view(), name="check_again"),
     path("runs/<int:run_id>/files/<int:file_id>/", runs.Download.as_view(), name="run_file"),
+    path(ENTITIES, entities.Entities.as_view(), name="entities"),
+    path(f"{ENTITIES}sure/", entities.Sure.as_view(), name="entities_sure"),
+    path(f"{ENTITIES}possible/", entities.Possible.as_view(), name="entities_possible"),
+    path(f"{ENTITIES}default-values/", entities.Defaults.as_view(), name="entities_defaults"),
+    path(f"{ENTITIES}came-apart/", entities.Splits.as_view(), name="entities_splits"),
+    path(f"{ENTITIES}download/", entities.Download.as_view(), name="entities_download"),
+    path(f"{ENTITIES}review/", reviews.ReviewGroup.as_view(), name="review_group"),
+    path(GROUP_REVIEWS, reviews.GroupReviews.as_view(), name="group_reviews"),
+    path(
+        f"{GROUP_REVIEWS}<int:group_review_id>/",
+        reviews.OneGroupReview.as_view(),
+        name="group_review",
+    ),
+    path(DEFAULT_REVIEWS, reviews.DefaultReviews.as_view(), name="default_reviews"),
+    path(
+        f"{DEFAULT_REVIEWS}<int:default_review_id>/",
+        reviews.OneDefaultReview.as_view(),
+        name="default_review",
+    ),
     path(RULES, rules.RobotRules.as_view(), name="rules"),
     path(f"{RULES}history/", rules.History.as_view(), name="rule_history"),
     path(f"{RULES}preview/", rules.Preview.as_view(), name="rule_preview"),

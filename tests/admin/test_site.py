@@ -10,6 +10,7 @@ from apps.accounts.services import add_member, create_organization
 from apps.alerts.outbox import queue_email
 from apps.approvals.models import Snapshot, SnapshotTest
 from apps.approvals.rules import set_rules
+from apps.entities.models import DefaultReview, GroupReview, RunResolution
 from apps.qc.models import Thresholds
 from apps.robots.services import create_robot
 from apps.runs.services import upload_run
@@ -35,6 +36,10 @@ def add_one_of_everything(number):
     test = {"position": 0, "result": "failed", "explanation": "<b>"}
     SnapshotTest(organization=organization, snapshot=snapshot, **test).save()
     Thresholds(organization=organization, robot=robot).save()
+    RunResolution(organization=organization, robot=robot, run=run, error="<b>").save()
+    review = {"organization": organization, "robot": robot, "key": "k"}
+    GroupReview(**review, same=True, pairs=[["<b>", "b"]], summary="<b>").save()
+    DefaultReview(**review, field="<b>", value="<b>", kind="common").save()
     letter = dict.fromkeys(["subject", "text", "html", "key"], "<b>Broken</b>")
     queue_email(organization=organization, recipients=[member.email], **letter)
 
