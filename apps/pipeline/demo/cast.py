@@ -102,6 +102,21 @@ TENANTS = [
                 outcome="withdrawn",
                 reason="These rates were scraped for the wrong night.",
             ),
+            # It has duplicates, a formation agent and default dates, for the visitor to review.
+            Scraper(
+                slug="company-register",
+                name="Company register",
+                site=sites.company,
+                size=900,
+                suffix="csv",
+                identity=(),
+                past_runs=6,
+                new_runs=1,
+                rules=[
+                    {"rule": "duplicates", "threshold": 99},
+                    {"rule": "fill_rate", "field": "incorporated", "threshold": 95},
+                ],
+            ),
             # Left for the visitor to train.
             Scraper(
                 slug="outlet-store",

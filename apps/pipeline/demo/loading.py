@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.core.files.base import ContentFile
 from django.core.management.base import CommandError
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django_scopes import scopes_disabled
@@ -17,6 +19,7 @@ from apps.accounts.models import Member, Organization, User
 from apps.accounts.roles import Role
 from apps.accounts.services import add_member, create_organization
 from apps.approvals.rules import set_rules
+from apps.entities.models import RunResolution
 from apps.pipeline.demo.cast import STAFF, TENANTS, Tenant
 from apps.pipeline.demo.deciding import reach_outcome
 from apps.pipeline.demo.history import Scraper, generate_runs
@@ -63,7 +66,8 @@ def upload_histories() -> None:
 
 def all_checked() -> bool:
     with scopes_disabled():
-        return not (pending(Run.objects.all()).exists() or pending(Training.objects.all()).exists())
+        jobs: list[QuerySet[Any]] = [job.objects.all() for job in (Run, Training, RunResolution)]
+        return not any(pending(own).exists() for own in jobs)
 
 
 def act_on_verdicts() -> None:

@@ -5,8 +5,11 @@ by the run, and gives what moves.
 """
 
 from datetime import date, timedelta
+from functools import cache
 from random import Random
 from typing import Any
+
+from apps.pipeline.demo.register import DEFAULT_DATE, register
 
 Record = dict[str, Any]
 
@@ -107,3 +110,18 @@ def flat(number: int, item: Random, today: Random, day: date) -> Record:
 
 def _street(item: Random) -> str:
     return f"{item.randint(1, 180)} {item.choice(STREETS)}"
+
+
+def company(number: int, item: Random, today: Random, day: date) -> Record:
+    return dict(_companies()[number])
+
+
+@cache
+def _companies() -> list[Record]:
+    companies: list[Record] = [record for _, record in register(1000)]
+    # Pairs of firms that nothing joins but a name and the default date.
+    for at in range(100, 400, 100):
+        shared = {"name": companies[at]["name"], "incorporated": DEFAULT_DATE, "phone": "N/A"}
+        for position in (at, at + 1):
+            companies[position] |= shared | {"address": "", "postcode": "", "company_number": ""}
+    return companies
