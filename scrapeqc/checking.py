@@ -154,8 +154,9 @@ class _Tester:
     def _resolve(self, run: RunData, name: str | None, fields: list[str]) -> list[int]:
         from scrapeqc.entities.resolving import Resolver
 
-        if self._resolution and self._resolution.table == name and not fields:
-            return self._resolution.entities
+        known = self._resolution
+        if known and known.table == name and fields in ([], known.fields):
+            return known.entities
         table = next(table for table in run.tables if table.name == name)
         try:
             return Resolver(table, self.identity, self._memory).resolve(fields).entities

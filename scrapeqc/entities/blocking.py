@@ -18,6 +18,8 @@ Pairs = tuple[NDArray[np.int32], NDArray[np.int32]]
 _WORK, _WORK_FOR_A_RECORD = 20_000_000, 100
 _FEW_RECORDS, _NEIGHBOURS_OF_FEW, _NEIGHBOURS = 20_000, 8, 3
 _MOST_FIELDS_COMBINED = 4
+# In a large table, nearly every record shares one rare feature with some other by chance.
+_LEAST_SHARED = 0.1
 _FEATURE_BITS = 26
 
 
@@ -33,13 +35,17 @@ def candidate_pairs(fields: Sequence[Compared], rows: Rows) -> Pairs:
             neighbours + 1,
             n_threads=min(4, os.cpu_count() or 1),
         ).tocoo()
-        found.append((nearest.row, nearest.col))
+        near = nearest.data >= (0 if len(rows) <= _FEW_RECORDS else _LEAST_SHARED)
+        found.append((nearest.row[near], nearest.col[near]))
     # A value that many records share is not a feature. Sorting still chains those records.
-    for field in sorted(fields, key=lambda field: -field.variety * (field.sort is Sort.TEXT))[:2]:
-        ranks = np.append(np.argsort(np.argsort(field.texts.astype("U16"), kind="stable")), -1)
-        own = ranks[field.codes[rows]]
-        order = np.argsort(own, kind="stable")[np.count_nonzero(own < 0) :]
-        found.append((order[:-1], order[1:]))
+    named = [field for field in fields if field.is_identifying]
+    for field in sorted(named, key=lambda field: field.sort is not Sort.TEXT)[:1]:
+        starts = field.texts.astype("U12")
+        ranks = np.append(np.argsort(np.argsort(starts, kind="stable")), -1)
+        codes = field.codes[rows]
+        order = np.argsort(ranks[codes], kind="stable")[np.count_nonzero(codes < 0) :]
+        alike = starts[codes[order[:-1]]] == starts[codes[order[1:]]]
+        found.append((order[:-1][alike], order[1:][alike]))
     left, right = (np.concatenate(side) for side in zip(*found, strict=True))
     return distinct_pairs(left, right)
 

@@ -16,7 +16,7 @@ Labels = NDArray[np.int32]
 # A middling pair is likelier to be one entity the more duplicates its table has.
 _PROBE = 0.7
 _FEW_DUPLICATES, _MANY_DUPLICATES = 0.1, 0.22
-_STRICT, LENIENT, _PAIRED = 0.8, 0.55, 0.4
+_STRICT, LENIENT, _PAIRED = 0.8, 0.5, 0.4
 _MOSTLY_PAIRS = 0.55
 _FEWEST_FOR_A_PATTERN = 30
 

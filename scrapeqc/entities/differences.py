@@ -27,7 +27,7 @@ def adjusted(one: str, other: str, similarity: float, vocabulary: Container[str]
 
 
 def _numbers_in(text: str, other: str) -> tuple[int, int]:
-    """The longest mixture of letters and digits that the other has too, and the longest number that it lacks."""
+    """The lengths of the longest code that the other has too, and of the longest that it lacks."""
     within, found, missing = other.replace(" ", ""), 0, 0
     for word in _WITH_DIGIT.findall(text):
         if word not in within or (

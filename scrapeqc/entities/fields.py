@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Collection
 from enum import Enum, auto
 from functools import cached_property
 
@@ -78,9 +77,6 @@ class Compared:
             bool(filled) and not self.is_category and self.sort is not Sort.QUANTITY
         )
         self.surprisal = np.log((self.records + 3) / np.maximum(self.counts, 1)).astype(np.float32)
-
-    def codes_of(self, column: Column, values: Collection[str]) -> Codes:
-        return self.code_of_value[[at for at, value in enumerate(column.values) if value in values]]
 
     @cached_property
     def words(self) -> csr_array:

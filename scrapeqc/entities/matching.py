@@ -1,6 +1,7 @@
 """Finds a table's entities, with or without its default values."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,8 @@ from scrapeqc.entities.spelling import mix
 Progress = Callable[[str, float], None]
 
 _MOST_FIELDS = 60
-# How far below the cut-off a pair is still worth a look.
-_POSSIBLE_MARGIN, _LEAST_POSSIBLE = 0.3, 0.45
+# A pair is worth a look from this score, or from this far below a lower cut-off.
+_POSSIBLE, _POSSIBLE_MARGIN = 0.45, 0.1
 
 
 class Match(NamedTuple):
@@ -54,6 +55,7 @@ class Matcher:
         ]
         self.fields = [field for field in fields if field in kept and field.distinct]
         self.scorer: Scorer | None = None
+        self._codes_of = cache(self._find_codes)
         if len(self._rows) > 1 and any(field.is_identifying for field in self.fields):
             progress("Finding similar records", 0.3)
             self._left, self._right = candidate_pairs(self.fields, self._rows)
@@ -98,34 +100,35 @@ class Matcher:
         scores = self.score(self._agreement, left, right, defaults)[0]
         links = Links(len(self._rows), self._left, self._right, scores)
         labels, cut = cluster(links)
-        doubtful = (scores >= max(_LEAST_POSSIBLE, cut - _POSSIBLE_MARGIN)) & (
+        doubtful = (scores >= min(_POSSIBLE, cut - _POSSIBLE_MARGIN)) & (
             labels[self._left] != labels[self._right]
         )
         possible = Links(len(self._set_of_record), left, right, scores).where(doubtful)
         return Match(labels[self._set_of_record], possible)
 
+    def _find_codes(
+        self, field: Compared, defaults: tuple[tuple[str, str], ...]
+    ) -> tuple[Codes, Codes]:
+        """Of the placeholders among a field's default values, and of all of them."""
+        kinds, values = dict(defaults), self._columns[field.name].values
+        found = [at for at, value in enumerate(values) if value in kinds]
+        placeholders = [at for at in found if kinds[values[at]] == "placeholder"]
+        return field.code_of_value[placeholders], field.code_of_value[found]
+
     def score(
         self, pairs: Agreement, left: Rows, right: Rows, defaults: Sequence[Default]
     ) -> tuple[Floats, Agreement]:
-        """The scores of pairs of rows without the default values, and what is left to agree on."""
+        """Scores without the default values, and what is left to agree on."""
         assert self.scorer
         similarity = pairs.similarity.copy() if defaults else pairs.similarity
         leaned_on_default = np.zeros(len(left), bool)
         for line, field in enumerate(self.fields):
-            if own := [default for default in defaults if default.field == field.name]:
-                one, other, column = (
-                    field.codes[left],
-                    field.codes[right],
-                    self._columns[field.name],
-                )
-                placeholders = field.codes_of(
-                    column, {d.value for d in own if d.kind == "placeholder"}
-                )
+            if own := tuple((d.value, d.kind) for d in defaults if d.field == field.name):
+                one, other = field.codes[left], field.codes[right]
+                placeholders, any_default = self._codes_of(field, own)
                 is_missing = np.isin(one, placeholders) | np.isin(other, placeholders)
                 # A common value is real: two records that differ in it do differ.
-                is_shared = (one == other) & np.isin(
-                    one, field.codes_of(column, {d.value for d in own})
-                )
+                is_shared = (one == other) & np.isin(one, any_default)
                 similarity[line, is_missing | is_shared] = np.nan
                 leaned_on_default |= (
                     is_shared & (field.is_identifying or is_missing) & (line != self.scorer.lead)

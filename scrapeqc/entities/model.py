@@ -65,6 +65,8 @@ class EntityMemory(Stored, kw_only=True):
 class Resolution(Stored, kw_only=True):
     version: Literal[1] = 1
     table: str | None = None
+    # The fields that were named for comparing, if any.
+    fields: list[str] = []
     # One id for each record, in the file's order, counted from 1.
     entities: list[int]
     weights: dict[str, float] = {}

@@ -134,6 +134,7 @@ class Resolver:
         result = Resolution(
             table=self._table.name, entities=(labels + 1).tolist(), defaults=defaults
         )
+        result.fields = _as_list(fields)
         result.groups, result.group_count = explainer.sure(labels)
         result.possible, result.possible_count = explainer.possible(
             labels, match.possible, remembered.different

@@ -15,9 +15,9 @@ _SORT_WEIGHTS = {Sort.TEXT: 1, Sort.CODE: 1, Sort.LIST: 0.3, Sort.QUANTITY: 0.3,
 _LEAD_WEIGHT = 1.2
 # How often a field is expected to agree for one entity. A record's own id is often another.
 _RELIABLE, _OWN_ID = 0.8, 0.3
-_NEAR = 0.6
+_NEAR, _FEWEST_VARIANTS = 0.6, 3
 _MOST_PAIRS_LEARNED_FROM = 100_000
-_NAMES_A_VARIANT = re.compile(r"(?i)(^|[^a-z])(size|colou?r|variant)s?$")
+_NAMES_A_VARIANT = re.compile(r"(?i)(^|[^a-z])(size|colou?r|variant|taille|größe|talla)s?$")
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,8 @@ class Scorer:
         is_alike = ~(pairs.similarity[is_text] < 1).any(axis=0)
         is_near = (self.score(pairs) >= _NEAR) & ~self._have_same_codes(pairs)
         differs = (pairs.similarity < 0.5) & is_near
-        is_templated = (differs & is_alike).sum(axis=1) > 0.6 * differs.sum(axis=1)
+        templated = (differs & is_alike).sum(axis=1)
+        is_templated = (templated > 0.6 * differs.sum(axis=1)) & (templated >= _FEWEST_VARIANTS)
         variants: Mask = (
             is_templated & [field.is_category for field in fields] | self._named_variants()
         )

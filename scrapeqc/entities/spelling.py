@@ -11,13 +11,29 @@ from scipy.sparse import csr_array, vstack
 WORD_BITS, GRAM_BITS = 24, 20
 _CHUNK = 50_000
 _LONGEST = 240
-_DROPPED = re.compile("[\u0300-\u036f'’]+|\\.(?=[^\\W\\d]\\b)(?<=\\b[^\\W\\d]\\.)")
-_BETWEEN_WORDS = re.compile(r"[^\w\n]+|_")
+_IN_INITIALS = re.compile(r"\.(?=[^\W\d]\b)(?<=\b[^\W\d]\.)")
+_SPACES = re.compile("  +")
 _LEGAL_FORMS = "ltd limited inc incorporated llc llp plc corp corporation co company gmbh ag kg"
 _LEGAL_FORMS += " sa sas sarl srl spa bv nv oy ab pty"
 # A legal form says nothing about which firm it is, but a value may consist of one.
 _LEGAL_ENDING = re.compile(f"(?: (?:{_LEGAL_FORMS.replace(' ', '|')}))+$", re.MULTILINE)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class _Plain(dict[int, str | None]):
+    """Drops accents and apostrophes, and makes a space of other punctuation."""
+
+    def __missing__(self, code: int) -> str | None:
+        character = chr(code)
+        is_kept = (
+            character.isalnum() or character == "\n" or unicodedata.category(character)[0] == "M"
+        )
+        is_dropped = 0x300 <= code < 0x370 or character in "'’"
+        self[code] = None if is_dropped else character if is_kept else " "
+        return self[code]
+
+
+_PLAIN = _Plain()
 
 
 def normalize(values: Sequence[str]) -> list[str]:
@@ -26,8 +42,13 @@ def normalize(values: Sequence[str]) -> list[str]:
     for start in range(0, len(values), _CHUNK):
         chunk = values[start : start + _CHUNK]
         text = "\n".join([value[:_LONGEST].replace("\n", " ") for value in chunk]).casefold()
-        text = _DROPPED.sub("", unicodedata.normalize("NFKD", text)).replace("&", " and ")
-        text = _BETWEEN_WORDS.sub(" ", text).replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+        text = _IN_INITIALS.sub("", unicodedata.normalize("NFKD", text)).replace("&", " and ")
+        text = (
+            _SPACES.sub(" ", text.translate(_PLAIN))
+            .replace(" \n", "\n")
+            .replace("\n ", "\n")
+            .strip(" ")
+        )
         result += _LEGAL_ENDING.sub("", text).split("\n")
     return result
 

@@ -9,6 +9,8 @@ from scrapeqc.entities.defaults.counting import Counts, Integers, count_values
 from scrapeqc.entities.defaults.placeholders import find_placeholders
 from scrapeqc.entities.model import Default, DefaultKind, Review
 
+# Where nearly all values are unique, two or three holders are likelier duplicates than a crowd.
+FEWEST_FOR_COMMON = 5
 MOST_COMMON_VALUES = 25
 CHART_VALUES = 15
 
@@ -48,7 +50,7 @@ def _of_field(
     ]
     findings: dict[int, tuple[DefaultKind, str]] = {}
     for code in commonest[:MOST_COMMON_VALUES].tolist():
-        if counts.normalized[code] > critical:
+        if counts.normalized[code] > critical and counts.by_entity[code] >= FEWEST_FOR_COMMON:
             findings[code] = (
                 "common",
                 f"It is more than {sigmas:g} standard deviations commoner than the mean.",
