@@ -59,9 +59,10 @@ def _isolated_pairs(links: Links) -> Floats:
     np.maximum.at(second, ends[~is_best], scores[~is_best])
     second = np.where(np.bincount(ends[is_best], minlength=links.records) > 1, best, second)
     margin = links.scores - (second[links.left] + second[links.right]) / 2
-    return links.scores[
+    result: Floats = links.scores[
         is_best.reshape(2, -1).all(axis=0) & (margin >= 0.1) & (links.scores >= _PAIRED)
     ]
+    return result
 
 
 def _pair_off(links: Links, beyond_pairs: float) -> Labels:

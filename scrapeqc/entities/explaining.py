@@ -51,7 +51,7 @@ class Explainer:
 
     def splits(self, before: Labels, after: Labels) -> list[Split]:
         pieces = np.unique(before.astype(np.int64) << 32 | after) >> 32
-        splits = []
+        splits: list[Split] = []
         for rows in _members(before, np.flatnonzero(np.bincount(pieces) > 1)[: 10 * _MOST_SPLITS]):
             if len(splits) < _MOST_SPLITS and (values := self._shared_defaults(rows, after[rows])):
                 own = np.unique(after[rows])[:_MOST_RECORDS]
@@ -111,13 +111,14 @@ class Explainer:
 def _members(labels: Labels, wanted: Rows) -> list[Rows]:
     rows = np.flatnonzero(np.isin(labels, wanted))
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    starts, ends = (np.searchsorted(labels[rows], wanted, side) for side in ("left", "right"))  # type: ignore[call-overload]
+    starts, ends = (np.searchsorted(labels[rows], wanted, side) for side in ("left", "right"))
     return [rows[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
 def _between(labels: Labels, left: Rows, right: Rows) -> NDArray[np.int64]:
     one, other = labels[left].astype(np.int64), labels[right].astype(np.int64)
-    return np.minimum(one, other) << 32 | np.maximum(one, other)
+    result: NDArray[np.int64] = np.minimum(one, other) << 32 | np.maximum(one, other)
+    return result
 
 
 def _why(reasons: Sequence[Reason]) -> str:

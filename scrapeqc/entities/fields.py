@@ -100,7 +100,7 @@ class Compared:
 
     def similarity(self, left: Codes, right: Codes) -> Floats:
         """From 0 to 1, and NaN where either is empty."""
-        result = (left == right).astype(np.float32)
+        result: Floats = (left == right).astype(np.float32)
         result[np.minimum(left, right) < 0] = np.nan
         if self.sort is not Sort.QUANTITY and len(differing := np.flatnonzero(result == 0)):
             low, high = np.minimum(left, right)[differing], np.maximum(left, right)[differing]

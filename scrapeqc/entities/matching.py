@@ -76,9 +76,11 @@ class Matcher:
             np.append(self._right[strong], self._left[strong]),
         )
         degrees = np.bincount(ends[0], minlength=count)
+        # Records with very many matches are passed over, so that the work stays linear.
+        budget = 200_000 + 4 * count
         work = np.cumsum(np.sort(degrees) ** 2)
-        most = np.sort(degrees)[max(0, np.searchsorted(work, 200_000 + 4 * count) - 1)]
-        through = degrees[ends[1]] < most + (work[-1] < 200_000 + 4 * count)
+        most = np.sort(degrees)[max(0, int(np.searchsorted(work, budget)) - 1)]
+        through = degrees[ends[1]] < most + (work[-1] < budget)
         graph = coo_array(
             (np.ones(through.sum(), np.int32), (ends[0][through], ends[1][through])),
             shape=(count, count),

@@ -98,7 +98,8 @@ def _grams(texts: Sequence[str]) -> csr_array:
 
 def mix(values: NDArray[np.integer]) -> NDArray[np.uint64]:
     mixed = (values.astype(np.uint64) + np.uint64(1)) * _MIXER
-    return (mixed ^ (mixed >> np.uint64(29))) * _MIXER
+    result: NDArray[np.uint64] = (mixed ^ (mixed >> np.uint64(29))) * _MIXER
+    return result
 
 
 def _matrix(
