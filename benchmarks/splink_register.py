@@ -47,7 +47,7 @@ def main(source: str, target: str) -> None:
     sure = [block_on("company_number"), block_on("phone")]
     linker.training.estimate_probability_two_random_records_match(sure, recall=0.85)
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=1)
-    for rule in sure:
+    for rule in (block_on("postcode"), block_on("name")):
         linker.training.estimate_parameters_using_expectation_maximisation(rule)
     pairs = linker.inference.predict(threshold_match_probability=0.5)
     seconds = time.perf_counter() - start

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.reading.batches import Batch, Interest
+from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.cells import Kind
-from scrapeqc.reading.fields import Field
+from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
 from scrapeqc.reading.scan import scan
@@ -32,15 +32,16 @@ class Column:
 
 
 def load_columns(table: Table) -> tuple[int, list[Column]]:
-    """The number of records, and the innermost fields outside lists."""
-    loader = scan(table, _Loader, Interest())
+    """The number of records, and the fields outside lists."""
     parents = {field.path[:-1] for field in table.fields}
-    leaves = [f for f in table.fields if not f.list_path and f.path not in parents]
-    return loader.rows, [loader.column(field) for field in leaves]
+    loader = scan(table, lambda: _Loader(parents))
+    columns = ((f, loader.column(f)) for f in table.fields if not f.list_path)
+    return loader.rows, [own for field, own in columns if own.values or field.path not in parents]
 
 
 class _Loader:
-    def __init__(self) -> None:
+    def __init__(self, parents: set[KeyPath]) -> None:
+        self._parents = parents
         self.rows = 0
         self._codes: dict[Field, list[tuple[int, Codes]]] = defaultdict(list)
         self._known: dict[Field, dict[int, int]] = defaultdict(lambda: {0: -1})
@@ -57,9 +58,11 @@ class _Loader:
                 continue
             known, texts = self._known[field], batch.texts[field]
             start = len(known) - 1
-            codes = np.array(
-                [known.setdefault(k, len(known) - 1) for k in column.key.tolist()], np.int32
+            # The fields inside an object speak for it.
+            keys = column.key * (
+                (column.kind != Kind.OBJECT.value) | (field.path not in self._parents)
             )
+            codes = np.array([known.setdefault(k, len(known) - 1) for k in keys.tolist()], np.int32)
             fresh = np.flatnonzero(codes >= start)
             firsts = fresh[np.unique(codes[fresh], return_index=True)[1]]
             self._codes[field].append((int(batch.rows[0]), codes))

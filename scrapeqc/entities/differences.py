@@ -7,12 +7,15 @@ from rapidfuzz.distance import OSA
 
 _WITH_DIGIT = re.compile(r"\b[^\W\d]*\d\w*")
 _DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\b\d+\b")
 _NAMING_CODE = 5
 
 
 def adjusted(one: str, other: str, similarity: float, vocabulary: Container[str]) -> float:
     """`vocabulary` holds the words that several of the field's values use."""
     if _DIGIT.search(one) and _DIGIT.search(other):
+        if _DIGITS.sub("#", one) == _DIGITS.sub("#", other):
+            return similarity / 5
         found, missing = zip(_numbers_in(one, other), _numbers_in(other, one), strict=True)
         # Model, house and edition numbers tell apart things whose words are the same.
         if min(missing) >= max(1, max(found) - 2):
@@ -20,7 +23,7 @@ def adjusted(one: str, other: str, similarity: float, vocabulary: Container[str]
         if max(found) >= _NAMING_CODE:
             similarity = (1 + similarity) / 2
     return (
-        similarity / 2
+        similarity / 3
         if similarity > 0.4 and _is_substituted(one, other, vocabulary)
         else similarity
     )

@@ -127,11 +127,12 @@ class Compared:
         # One slip spoils most 3-grams of a short value.
         by_edits = np.where((lengths <= _SHORT) & (edits <= 2), 1 - 1.5 * edits / lengths, 0)
         mixed = np.maximum(0.75 * by_grams + 0.25 * by_words, by_words)
+        mixed = np.maximum(mixed, by_edits)
         if self.sort is Sort.TEXT:
             near = np.flatnonzero(mixed > 0.1)
             pairs = self.texts[left[near]], self.texts[right[near]], mixed[near].tolist()
             mixed[near] = list(map(adjusted, *pairs, itertools.repeat(self._vocabulary)))
-        return np.minimum(np.maximum(mixed, by_edits), 0.999).astype(np.float32)
+        return np.minimum(mixed, 0.999).astype(np.float32)
 
     @cached_property
     def _vocabulary(self) -> set[str]:

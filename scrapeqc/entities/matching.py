@@ -18,6 +18,8 @@ from scrapeqc.entities.spelling import mix
 Progress = Callable[[str, float], None]
 
 _MOST_FIELDS = 60
+# The most for a pair that has only a name and a default value in common.
+_BARE = 0.46
 # A pair is worth a look from this score, or from this far below a lower cut-off.
 _POSSIBLE, _POSSIBLE_MARGIN = 0.45, 0.1
 
@@ -106,7 +108,14 @@ class Matcher:
             labels[self._left] != labels[self._right]
         )
         possible = Links(len(self._set_of_record), left, right, scores).where(doubtful)
-        return Match(labels[self._set_of_record], possible)
+        labels = labels[self._set_of_record]
+        if defaults:
+            # Equal records were set aside as one, but they too may rest on a default value.
+            twins = np.flatnonzero(self._rows[self._set_of_record] != np.arange(len(labels)))
+            own_scores = self.score(self.agreement(twins, twins), twins, twins, defaults)[0]
+            apart = twins[own_scores == np.float32(_BARE)]
+            labels[apart] = len(self._rows) + np.arange(len(apart))
+        return Match(labels, possible)
 
     def _find_codes(
         self, field: Compared, defaults: tuple[tuple[str, str], ...]
@@ -139,5 +148,5 @@ class Matcher:
         scores = self.scorer.score(remaining)
         # A name alone is not enough where all that stood beside it was a default value.
         is_bare = (similarity[self.scorer.identifying] >= 0.5).sum(axis=0) <= 1
-        scores[leaned_on_default & is_bare] *= 0.52
+        scores[leaned_on_default & is_bare] = scores[leaned_on_default & is_bare].clip(max=_BARE)
         return scores, remaining

@@ -126,3 +126,20 @@ def test_the_duplicates_rule_fails_sure_duplicates_and_shared_identities(tmp_pat
     rules = {"identity": ["id"], "rules": [{"rule": "duplicates", "threshold": 99.5}]}
     (test,) = scrapeqc.validate(write_csv(tmp_path / "a.csv", records), rules)
     assert (test.result, test.checked, test.failing_rows()) == ("failed", 202, [200, 201])
+
+
+def test_numbered_things_are_not_duplicates(resolve):
+    products = [
+        {"title": f"Product {n}", "url": f"/p/{n}", "price": n % 2 + 0.5} for n in range(300)
+    ]
+    assert resolve(products).entity_count == 300
+
+
+def test_equal_records_of_only_a_name_and_a_default_date_stay_apart(resolve):
+    bare = {"name": "Apex Trading Ltd", "founded": "01/01/1900"}
+    assert resolve([*firms(), bare, bare, firms()[0]]).entities[200:] == [201, 202, 1]
+
+
+def test_a_field_that_is_an_object_in_one_record_is_still_compared(tmp_path):
+    records = [{"name": r["name"], "kind": "firm"} for r in firms(20)] + [{"name": {"en": "Apex"}}]
+    assert scrapeqc.resolve(write_jsonl(tmp_path / "a.jsonl", records)).entity_count == 21
