@@ -19,6 +19,8 @@ SCRAPEQC_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 SCRAPEQC_URL = (env.str("SCRAPEQC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 SCRAPEQC_MAX_RUN_BYTES = env.int("SCRAPEQC_MAX_RUN_MB", 20 * 1024) * 2**20
 SCRAPEQC_MAX_RUN_FILES = 1000
+SCRAPEQC_CALLS_PER_MINUTE = env.int("SCRAPEQC_CALLS_PER_MINUTE", 600_000)
+SCRAPEQC_BAD_KEYS_PER_MINUTE = env.int("SCRAPEQC_BAD_KEYS_PER_MINUTE", 6_000)
 SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
 SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
 SCRAPEQC_TRAINING_SECONDS = 240
@@ -227,10 +229,13 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "ScrapeQC",
-    "DESCRIPTION": "Upload a robot's runs, read their verdicts, and manage its thresholds.",
+    "DESCRIPTION": "Whatever the pages can do. Press Authorize and give an API key to try a call.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": f"{STATIC_URL}portal/logo.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {"Status": "apps.runs.models.Status", "Mark": "apps.api.runs.MARKS"},
 }

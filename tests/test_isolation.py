@@ -15,6 +15,7 @@ from django.utils.regex_helper import normalize
 from django_scopes import scopes_disabled
 
 from apps.accounts.actors import Actor
+from apps.accounts.invitations import create_invitation
 from apps.accounts.keys import create_key
 from apps.accounts.models import Organization, TenantModel
 from apps.approvals import access
@@ -47,6 +48,7 @@ def admin_pages(app, model):
 ROUTES = {
     "healthz": Open.ANYONE,
     # Pages
+    "portal:invitation": Open.ANYONE,
     "portal:home": Open.USERS,
     "portal:dashboard": Open.MEMBERS,
     "portal:members": Open.MEMBERS,
@@ -114,6 +116,12 @@ ROUTES = {
     # REST
     "no_such_call": Open.ANYONE,
     "api:schema": Open.ANYONE,
+    "api:docs": Open.ANYONE,
+    "api:organization": Open.ANY_KEY,
+    "api:audit": Open.ANY_KEY,
+    "api:invitations": Open.ANY_KEY,
+    "api:invitation": Open.ITS_KEYS,
+    "api:member": Open.ITS_KEYS,
     "api:keys": Open.ANY_KEY,
     "api:members": Open.ANY_KEY,
     "api:robots": Open.ANY_KEY,
@@ -245,6 +253,9 @@ def arguments(trained_robot, history, actors, upload, work):
             organization=organization, key="k", same=True, pairs=[], summary="Confidential"
         )
     request_fire_drill(actor=admin, robot=trained_robot)
+    invitation, _ = create_invitation(
+        actor=admin, organization=organization, email="invited@example.com", role="viewer"
+    )
     return {
         "org": organization.slug,
         "slug": trained_robot.slug,
@@ -258,6 +269,9 @@ def arguments(trained_robot, history, actors, upload, work):
         "position": 0,
         "version": 1,
         "key_id": key.pk,
+        "member_id": actors["developer"].member.pk,
+        "invitation_id": invitation.pk,
+        "token": "wrong",
         "object_id": trained_robot.pk,
         "content_type_id": 1,
         "app_label": "robots",

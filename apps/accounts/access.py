@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404
 from django_scopes import scope, scopes_disabled
 
-from apps.accounts.models import ApiKey, Member, Organization, User
+from apps.accounts.models import ApiKey, AuditEntry, Invitation, Member, Organization, User
 from apps.accounts.validation import storable
 
 Row = TypeVar("Row", bound=Model)
@@ -51,3 +51,17 @@ def keys_of(organization: Organization) -> QuerySet[ApiKey]:
 
 def access_key(organization: Organization, key_id: int | str) -> ApiKey:
     return one_or_404(keys_of(organization), pk=key_id)
+
+
+def invitations_of(organization: Organization) -> QuerySet[Invitation]:
+    with scope(organization=organization):
+        return Invitation.objects.select_related("invited_by__user", "organization")
+
+
+def access_invitation(organization: Organization, invitation_id: int | str) -> Invitation:
+    return one_or_404(invitations_of(organization), pk=invitation_id)
+
+
+def audit_trail_of(organization: Organization) -> QuerySet[AuditEntry]:
+    with scope(organization=organization):
+        return AuditEntry.objects.all()

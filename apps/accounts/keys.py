@@ -39,7 +39,7 @@ def create_key(
             name=one_line(name),
             role=role,
             prefix=secret[:10],
-            sha256=_digest(secret),
+            sha256=digest(secret),
             created_by=creator,
         )
         validate(key, ["name", "role"])
@@ -60,7 +60,7 @@ def authenticate_key(secret: str) -> ApiKey | None:
     """The live key with this secret, if there is one."""
     with scopes_disabled():
         matching = ApiKey.objects.filter(
-            sha256=_digest(secret), revoked_at=None, created_by__user__is_active=True
+            sha256=digest(secret), revoked_at=None, created_by__user__is_active=True
         )
         key = matching.select_related("organization", "created_by__user").first()
         now = timezone.now()
@@ -70,6 +70,6 @@ def authenticate_key(secret: str) -> ApiKey | None:
     return key
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     # 256 random bits cannot be guessed, so the hash need not be slow.
     return hashlib.sha256(storable(secret).encode()).hexdigest()

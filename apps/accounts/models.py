@@ -143,6 +143,48 @@ class ApiKey(TenantModel):
         return self.name
 
 
+class InvitationState(models.TextChoices):
+    PENDING = "pending"
+    ACCEPTED = "accepted"
+    REVOKED = "revoked"
+    EXPIRED = "expired"
+
+
+class Invitation(TenantModel):
+    """Only the token's hash is stored. It goes when whoever invited leaves the organization."""
+
+    email = models.EmailField()
+    role = models.CharField(max_length=20, choices=Role)
+    sha256 = models.CharField(max_length=64, unique=True, editable=False)
+    invited_by = models.ForeignKey(Member, models.CASCADE, null=True, related_name="invitations")
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    expires_at = models.DateTimeField()
+    accepted_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["organization", "email"],
+                condition=models.Q(accepted_at=None, revoked_at=None),
+                name="one_open_invitation",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.email
+
+    @property
+    def state(self) -> InvitationState:
+        if self.accepted_at:
+            return InvitationState.ACCEPTED
+        if self.revoked_at:
+            return InvitationState.REVOKED
+        expired = self.expires_at <= timezone.now()
+        return InvitationState.EXPIRED if expired else InvitationState.PENDING
+
+
 class AuditEntry(TenantModel):
     """One change of state. It holds names, not references, so that it outlives what it names.
 

@@ -1,11 +1,13 @@
 """Changes to organizations and their members."""
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q
+from django.utils import timezone
 
 from apps.accounts import audit
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
-from apps.accounts.models import Member, Organization, User
+from apps.accounts.models import Invitation, Member, Organization, User
 from apps.accounts.roles import Permission, Role
 from apps.accounts.validation import one_line, storable, validate
 
@@ -25,7 +27,7 @@ def create_organization(*, actor: Actor, slug: str, name: str = "") -> Organizat
 
 def rename_organization(*, actor: Actor, organization: Organization, name: str) -> None:
     with actor.changing(organization, Permission.MANAGE_SETTINGS):
-        current = _lock(organization)
+        current = lock_organization(organization)
         before, current.name = current.name, one_line(name)
         validate(current, ["name"])
         if current.name != before:
@@ -38,7 +40,7 @@ def switch_data_qc(*, actor: Actor, organization: Organization, enabled: bool) -
     """The paid switch. Thresholds are kept while it is off, and apply again once it is on."""
     actor.require_staff()
     with actor.changing(organization, Permission.MANAGE_SETTINGS):
-        changed = _lock(organization).data_qc_enabled != enabled
+        changed = lock_organization(organization).data_qc_enabled != enabled
         organization.data_qc_enabled = enabled
         if changed:
             organization.save(update_fields=["data_qc_enabled"])
@@ -56,7 +58,7 @@ def add_member(
         if password is not None:
             # The login may later join other organizations, so no tenant may choose its password.
             actor.require_staff()
-        _lock(organization)
+        lock_organization(organization)
         email = User.objects.normalize_email(storable(email))
         validate(User(email=email), ["email"])
         user = User.objects.filter(email=email).first() or User.objects.create_user(email, password)
@@ -76,6 +78,7 @@ def change_role(*, actor: Actor, member: Member, role: str) -> None:
         if role != current.role:
             _keep_an_admin(without=current)
             Member.objects.filter(pk=member.pk).update(role=role)
+            _revoke_invitations(current)
             audit.record(actor, "member.role_changed", member, before=current.role, after=role)
         member.role = role
 
@@ -87,20 +90,27 @@ def remove_member(*, actor: Actor, member: Member) -> None:
         _keep_an_admin(without=current)
         keys = list(current.api_keys.filter(revoked_at=None).values_list("name", flat=True))
         audit.record(actor, "member.removed", current, role=current.role, keys=keys)
+        _revoke_invitations(current)
         current.delete()
 
 
-def _lock(organization: Organization) -> Organization:
+def lock_organization(organization: Organization) -> Organization:
     return Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)
 
 
 def _lock_member(member: Member) -> Member:
     # The whole organization, or two admins could each remove the other.
-    _lock(member.organization)
+    lock_organization(member.organization)
     current = Member.objects.filter(pk=member.pk).first()
     if current is None:
         raise WrongState("This person is no longer a member.")
     return current
+
+
+def _revoke_invitations(member: Member) -> None:
+    """Those from or to a member would be a way back to the role that they have lost."""
+    theirs = Invitation.objects.filter(Q(invited_by=member) | Q(email=member.email))
+    theirs.filter(accepted_at=None, revoked_at=None).update(revoked_at=timezone.now())
 
 
 def _keep_an_admin(*, without: Member) -> None:

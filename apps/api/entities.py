@@ -87,6 +87,11 @@ class DefaultValueSerializer(serializers.Serializer[Any]):
     reviewed = serializers.BooleanField(help_text="A person had set its kind by then.")
 
 
+class DefaultFilterSerializer(serializers.Serializer[Any]):
+    field = serializers.CharField(required=False, trim_whitespace=False)
+    kind = serializers.ChoiceField(["placeholder", "common"], required=False)
+
+
 class ExportSerializer(serializers.Serializer[Any]):
     one_per_entity = serializers.BooleanField(default=False)
 
@@ -148,10 +153,19 @@ class Splits(Listing):
 class Defaults(Listing):
     serializer_class = DefaultValueSerializer
 
-    @extend_schema(operation_id="list_default_values", responses=DefaultValueSerializer(many=True))
+    @extend_schema(
+        operation_id="list_default_values",
+        parameters=[DefaultFilterSerializer],
+        responses=DefaultValueSerializer(many=True),
+    )
     def get(self, request: Request, run_id: int) -> Response:
         """List the run's default values."""
-        return self.page_of(require_result(access_run(self.organization, run_id)).defaults)
+        found = require_result(access_run(self.organization, run_id)).defaults
+        asked = DefaultFilterSerializer(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        for name, wanted in asked.validated_data.items():
+            found = [value for value in found if getattr(value, name) == wanted]
+        return self.page_of(found)
 
 
 class Download(ApiView[RunResolution]):

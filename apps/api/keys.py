@@ -1,3 +1,4 @@
+import django_filters
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,6 +11,7 @@ from apps.accounts.models import ApiKey
 from apps.accounts.roles import Permission, Role
 from apps.api.protocol.bodies import BodySerializer
 from apps.api.protocol.fields import AnyCaseChoice
+from apps.api.protocol.filters import TimeFilter
 from apps.api.protocol.views import ApiView
 
 
@@ -30,7 +32,14 @@ class NewKeySerializer(KeySerializer):
     )
 
 
+class KeyFilter(TimeFilter):
+    role = django_filters.ChoiceFilter(choices=Role.choices)
+    revoked = django_filters.BooleanFilter("revoked_at", "isnull", exclude=True)
+
+
 class Keys(ApiView[ApiKey]):
+    queryset = ApiKey._base_manager.none()
+    filterset_class = KeyFilter
     serializer_class = KeySerializer
     secrets = ("key",)
 

@@ -3,7 +3,6 @@ from typing import Any
 import django_filters
 from django.conf import settings
 from django.db.models import QuerySet
-from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -14,6 +13,7 @@ from apps.alerts.models import Notification
 from apps.alerts.notifications import mark_read, notifications_of, unread_count
 from apps.api.protocol.bodies import BodySerializer
 from apps.api.protocol.fields import TextList
+from apps.api.protocol.filters import TimeFilter
 from apps.api.protocol.views import ApiView
 
 
@@ -38,7 +38,7 @@ class MarkReadSerializer(BodySerializer):
         return [number.run_validation(text) for text in ids]
 
 
-class NotificationFilter(django_filters.FilterSet):  # type: ignore[misc]
+class NotificationFilter(TimeFilter):
     unread = django_filters.BooleanFilter("read_at", "isnull")
 
 
@@ -51,7 +51,6 @@ class NotificationView(ApiView[Notification]):
 
 class Notifications(NotificationView):
     serializer_class = NotificationSerializer
-    filter_backends = [DjangoFilterBackend]
     filterset_class = NotificationFilter
 
     def get_queryset(self) -> QuerySet[Notification]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import django_filters
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -48,6 +49,15 @@ class DefaultReviewSerializer(ReviewSerializer):
     kind = serializers.CharField(help_text="placeholder, common or dismissed")
 
 
+class GroupReviewFilter(django_filters.FilterSet):  # type: ignore[misc]
+    same = django_filters.BooleanFilter()
+
+
+class DefaultReviewFilter(django_filters.FilterSet):  # type: ignore[misc]
+    field = django_filters.CharFilter(strip=False)
+    kind = django_filters.CharFilter()
+
+
 class ReviewView(ApiView[Any]):
     def robot(self) -> Robot:
         return access_robot(self.organization, self.kwargs["slug"])
@@ -72,6 +82,7 @@ class ReviewGroup(ReviewView):
 class GroupReviews(ReviewView):
     serializer_class = GroupReviewSerializer
     queryset = GroupReview._base_manager.none()
+    filterset_class = GroupReviewFilter
 
     @extend_schema(operation_id="list_group_reviews", responses=GroupReviewSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
@@ -92,6 +103,7 @@ class OneGroupReview(ReviewView):
 class DefaultReviews(ReviewView):
     serializer_class = DefaultReviewSerializer
     queryset = DefaultReview._base_manager.none()
+    filterset_class = DefaultReviewFilter
 
     @extend_schema(
         operation_id="list_default_reviews", responses=DefaultReviewSerializer(many=True)

@@ -1,4 +1,5 @@
-from django.db.models import Exists, OuterRef, QuerySet
+import django_filters
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,6 +15,7 @@ from apps.qc.models import Thresholds
 from apps.robots.access import access_robot, robots_of
 from apps.robots.models import Robot
 from apps.robots.services import create_robot, update_robot
+from apps.runs.models import Mode, Run, Status
 
 
 class RobotSerializer(BodySerializer):
@@ -43,6 +45,10 @@ class RobotSerializer(BodySerializer):
     )
     sigmas = serializers.FloatField(required=False, help_text="The critical count's multiple.")
     trained = serializers.BooleanField(read_only=True)
+    latest_run = serializers.IntegerField(
+        read_only=True, allow_null=True, help_text="The last that was judged, trials aside."
+    )
+    latest_status = serializers.CharField(read_only=True, allow_null=True)
     created_at = serializers.DateTimeField(read_only=True)
     edited_at = serializers.DateTimeField(read_only=True)
     url = PageUrl()
@@ -54,13 +60,32 @@ class RobotView(ApiView[Robot]):
     def get_queryset(self) -> QuerySet[Robot]:
         trained = Exists(Thresholds.objects.filter(robot=OuterRef("pk")))
         robots = robots_of(self.organization).prefetch_related("clients__user")
-        return robots.annotate(trained=trained)
+        runs = Run.objects.filter(robot=OuterRef("pk")).exclude(mode=Mode.TRIAL)
+        latest = runs.exclude(status__in=[Status.RUNNING, Status.CHECKING])[:1]
+        return robots.annotate(
+            trained=trained,
+            latest_run=Subquery(latest.values("pk")),
+            latest_status=Subquery(latest.values("status")),
+        )
 
     def described(self, slug: str) -> Robot:
         return one_or_404(self.get_queryset(), slug=slug)
 
 
+class RobotFilter(django_filters.FilterSet):  # type: ignore[misc]
+    q = django_filters.CharFilter(method="search", help_text="Part of its name or slug.")
+    owner = django_filters.CharFilter("owner__user__email", "iexact")
+    trained = django_filters.BooleanFilter()
+    latest_status = django_filters.MultipleChoiceFilter(choices=Status.choices, distinct=False)
+
+    def search(self, robots: QuerySet[Robot], name: str, term: str) -> QuerySet[Robot]:
+        return robots.filter(Q(name__icontains=term) | Q(slug__icontains=term))
+
+
 class Robots(RobotView):
+    queryset = Robot._base_manager.none()
+    filterset_class = RobotFilter
+
     @extend_schema(operation_id="list_robots", responses=RobotSerializer(many=True))
     def get(self, request: Request) -> Response:
         """List the organization's robots, by name."""

@@ -13,6 +13,7 @@ from apps.accounts.errors import Invalid
 from apps.accounts.roles import Permission
 from apps.api.evidence import RecordSerializer
 from apps.api.protocol.bodies import BodySerializer, text_of
+from apps.api.protocol.filters import TimeFilter
 from apps.api.protocol.views import ApiView
 from apps.approvals import rules
 from apps.approvals.models import RuleVersion
@@ -112,6 +113,8 @@ class RobotRules(RulesView):
 
 
 class History(RulesView):
+    filterset_class = TimeFilter
+
     def get_queryset(self) -> QuerySet[RuleVersion]:
         if getattr(self, "swagger_fake_view", False):
             return RuleVersion._base_manager.none()

@@ -4,7 +4,6 @@ from typing import Any
 
 import django_filters
 from django.db.models import QuerySet
-from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,6 +11,7 @@ from rest_framework.response import Response
 
 from apps.accounts.models import AuditEntry
 from apps.api.protocol.fields import PageUrl
+from apps.api.protocol.filters import TimeFilter, moment
 from apps.api.protocol.views import ApiView
 from apps.approvals.access import access_snapshot, snapshots_of, tests_of, timeline, waiting_for
 from apps.approvals.models import Result, Snapshot, SnapshotTest, State
@@ -100,12 +100,12 @@ class EventSerializer(serializers.Serializer[Any]):
 class SnapshotFilter(django_filters.FilterSet):  # type: ignore[misc]
     state = django_filters.MultipleChoiceFilter(choices=State.choices, distinct=False)
     robot = django_filters.CharFilter("robot__slug")
-    since = django_filters.IsoDateTimeFilter("finished_at", "gte")
+    since = moment("finished_at", "gte")
+    before = moment("finished_at", "lt")
 
 
 class Snapshots(ApiView[Snapshot]):
     serializer_class = SnapshotSummarySerializer
-    filter_backends = [DjangoFilterBackend]
     filterset_class = SnapshotFilter
 
     def get_queryset(self) -> QuerySet[Snapshot]:
@@ -149,7 +149,12 @@ class OneSnapshot(SnapshotView):
         return self.answer(self.snapshot())
 
 
+class EventFilter(TimeFilter):
+    action = django_filters.CharFilter()
+
+
 class Timeline(ApiView[AuditEntry]):
+    filterset_class = EventFilter
     serializer_class = EventSerializer
 
     def get_queryset(self) -> QuerySet[AuditEntry]:

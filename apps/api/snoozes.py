@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from apps.accounts.roles import Permission
 from apps.api.protocol.bodies import BodySerializer
+from apps.api.protocol.filters import TimeFilter
 from apps.api.protocol.views import ApiView
 from apps.qc.models import Snooze
 from apps.qc.snoozes import access_snooze, active_snoozes, end_snooze, snooze_finding
@@ -48,6 +49,8 @@ class NewSnooze(SnoozeView):
 
 
 class Snoozes(SnoozeView):
+    filterset_class = TimeFilter
+
     def get_queryset(self) -> QuerySet[Snooze]:
         if getattr(self, "swagger_fake_view", False):
             return Snooze._base_manager.none()

@@ -5,9 +5,11 @@ from apps.api import (
     deliveries,
     entities,
     evidence,
+    invitations,
     keys,
     members,
     notifications,
+    organization,
     rehearsals,
     reviews,
     robots,
@@ -29,6 +31,14 @@ TEST = f"{SNAPSHOT}tests/<int:test_id>/"
 app_name = "api"
 urlpatterns = [
     path("schema/", schema.Schema.as_view(), name="schema"),
+    path("docs/", schema.Docs.as_view(), name="docs"),
+    path("organization/", organization.OwnOrganization.as_view(), name="organization"),
+    path("audit/", organization.AuditTrail.as_view(), name="audit"),
+    path("invitations/", invitations.Invitations.as_view(), name="invitations"),
+    path(
+        "invitations/<int:invitation_id>/", invitations.OneInvitation.as_view(), name="invitation"
+    ),
+    path("members/<int:member_id>/", members.OneMember.as_view(), name="member"),
     path("keys/", keys.Keys.as_view(), name="keys"),
     path("keys/<int:key_id>/", keys.Key.as_view(), name="key"),
     path("members/", members.Members.as_view(), name="members"),

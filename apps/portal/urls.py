@@ -8,6 +8,7 @@ from apps.portal import (
     entities,
     entity_settings,
     inbox,
+    invitations,
     keys,
     members,
     qc,
@@ -98,6 +99,7 @@ organization_pages: list[URLPattern | URLResolver] = [
 app_name = "portal"
 urlpatterns = [
     path("", dashboard.home, name="home"),
+    path("invitations/<slug:token>/", invitations.accept, name="invitation"),
     path("waiting/", inbox.waiting, name="waiting"),
     path("notifications/", inbox.notifications, name="notifications"),
     path("o/<slug:org>/", include(organization_pages)),

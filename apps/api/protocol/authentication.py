@@ -6,6 +6,7 @@ from rest_framework.request import Request
 
 from apps.accounts.keys import authenticate_key
 from apps.accounts.models import ApiKey, User
+from apps.api.protocol.rates import count_bad_key, count_call
 
 
 class BearerKey(BaseAuthentication):
@@ -13,12 +14,14 @@ class BearerKey(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[User, ApiKey]:
         scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
-        if scheme.lower() != "bearer":
-            raise AuthenticationFailed("Send an API key in the header `Authorization: Bearer KEY`.")
-        key = authenticate_key(secret.strip())
-        if key is None:
+        is_bearer = scheme.lower() == "bearer"
+        if is_bearer and (key := authenticate_key(secret.strip())):
+            count_call(key)
+            return key.created_by.user, key
+        count_bad_key(request.META.get("REMOTE_ADDR", ""))
+        if is_bearer:
             raise AuthenticationFailed("This API key is unknown or has been revoked.")
-        return key.created_by.user, key
+        raise AuthenticationFailed("Send an API key in the header `Authorization: Bearer KEY`.")
 
 
 class BearerKeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

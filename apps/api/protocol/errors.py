@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
 from apps.accounts.errors import Invalid, ServiceError
+from apps.api.protocol.rates import TooManyCalls
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ CODES = {
     411: "length_required",
     413: "too_large",
     415: "unsupported_media_type",
+    429: "rate_limited",
     500: "server_error",
     503: "busy",
 }
@@ -55,13 +57,15 @@ def error_body(
 
 def refusal(error: Exception) -> Response:
     status, message, fields = _explain(error)
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if isinstance(error, TooManyCalls):
+        headers["Retry-After"] = str(error.wait)
     return Response(error_body(status, message, fields), status=status, headers=headers)
 
 
 @csrf_exempt
 def no_such_call(request: HttpRequest) -> JsonResponse:
-    hint = "The calls are listed at /api/v1/schema/."
+    hint = "The calls are listed at /api/v1/docs/."
     if not request.path.endswith("/"):
         hint = "Every call's address ends with a slash."
     return JsonResponse(error_body(404, f"There is no call at {request.path}. {hint}"), status=404)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
+from django_filters.rest_framework import DjangoFilterBackend
 from django_scopes import scope
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.generics import GenericAPIView
@@ -40,6 +41,7 @@ class ApiView(GenericAPIView[Row]):
 
     authentication_classes = [BearerKey]
     content_negotiation_class = AlwaysJson
+    filter_backends = [DjangoFilterBackend]
     metadata_class = None
     pagination_class = Paging
     parser_classes: Sequence[type[BaseParser]] = [JsonParser, FormParser, MultipartFormParser]

@@ -1,0 +1,32 @@
+"""An invitation together with its email."""
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from apps.accounts.actors import Actor
+from apps.accounts.invitations import create_invitation
+from apps.accounts.models import Invitation, Organization
+from apps.alerts.letters import render_letter
+from apps.alerts.outbox import queue_email
+
+
+def invite(*, actor: Actor, organization: Organization, email: str, role: str) -> Invitation:
+    with transaction.atomic():
+        invitation, token = create_invitation(
+            actor=actor, organization=organization, email=email, role=role
+        )
+        context = {
+            "organization": organization,
+            "invitation": invitation,
+            "inviter": actor.member or actor.label,
+            "url": settings.SCRAPEQC_URL + reverse("portal:invitation", args=[token]),
+        }
+        subject = f"You are invited to {organization.name}"
+        queue_email(
+            organization=organization,
+            recipients=[invitation.email],
+            key=f"invitation:{invitation.sha256}",
+            **render_letter("invitation", subject=subject, context=context),
+        )
+    return invitation
