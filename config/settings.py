@@ -25,6 +25,7 @@ SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
 SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
 SCRAPEQC_TRAINING_SECONDS = 240
 SCRAPEQC_PREVIEW_SECONDS = 120
+SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE = env.bool("SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE", False)
 
 # Security
 
@@ -187,7 +188,7 @@ else:
     EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
 
 # Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "entities" resolves
-# them, and "quick" does the rest.
+# them, "webhooks" posts those, and "quick" does the rest.
 
 
 def _cluster(*, workers: int, timeout: int) -> dict[str, int]:
@@ -200,6 +201,7 @@ _clusters = {
     "scans": _cluster(
         workers=env.int("SCRAPEQC_SCAN_WORKERS", 2), timeout=SCRAPEQC_CHECK_SECONDS + 600
     ),
+    "webhooks": _cluster(workers=1, timeout=40),
     "entities": _cluster(workers=1, timeout=SCRAPEQC_CHECK_SECONDS + 600),
 }
 Q_CLUSTER = {
@@ -249,6 +251,8 @@ LOGGING = {
     "filters": {"brief_refusals": {"()": "apps.portal.refusal_log.BriefRefusals"}},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        # Its warnings quote whole URLs, and a webhook's URL is a secret.
+        "urllib3": {"level": "ERROR"},
         "django.request": {"filters": ["brief_refusals"]},
     },
 }

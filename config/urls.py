@@ -8,6 +8,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("admin/", admin.site.urls),
     path("accounts/", include("allauth.urls")),
+    path("anymail/", include("apps.alerts.urls")),
     path("api/v1/", include("apps.api.urls")),
     re_path(r"^api/", no_such_call, name="no_such_call"),
     path("", include("apps.portal.urls")),

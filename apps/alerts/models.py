@@ -1,23 +1,41 @@
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from django.core.validators import URLValidator
 from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import Member, TenantModel
+from apps.alerts.subjects import Topic
 
 
-class OutboxEmail(TenantModel):
-    """One message to one person. It waits while `due_at` is set; then it was sent, or given up."""
+class Outgoing(TenantModel):
+    """A message that waits while `due_at` is set; then it was sent, or given up."""
 
     key = models.CharField(max_length=200, help_text="What the message is about.")
-    recipient = models.EmailField()
-    subject = models.TextField()
-    text = models.TextField()
-    html = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     # The next attempt. A sender's lease is a step of this into the future.
     due_at = models.DateTimeField(null=True, blank=True, default=timezone.now, db_index=True)
     attempts = models.PositiveIntegerField(default=0)
     last_error = models.TextField(blank=True)
     sent_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def state(self) -> str:
+        return "sent" if self.sent_at else "waiting" if self.due_at else "given up"
+
+
+class OutboxEmail(Outgoing):
+    """One message to one person."""
+
+    topic = models.CharField(max_length=20, choices=Topic, default=Topic.ALERTS)
+    recipient = models.EmailField()
+    subject = models.TextField()
+    text = models.TextField()
+    html = models.TextField(blank=True)
 
     class Meta:
         ordering = ["-pk"]
@@ -31,9 +49,77 @@ class OutboxEmail(TenantModel):
     def __str__(self) -> str:
         return f"{self.subject} to {self.recipient}"
 
+
+class MutedTopic(TenantModel):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="muted_topics")
+    topic = models.CharField(max_length=20, choices=Topic)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "topic"], name="muted_once")]
+
+    def __str__(self) -> str:
+        return self.topic
+
+
+class Bounce(TenantModel):
+    member = models.OneToOneField(Member, models.CASCADE, related_name="bounce")
+    reason = models.TextField(blank=True)
+    until = models.DateTimeField(help_text="When the address is mailed again.")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Webhook(TenantModel):
+    """Where an organization's events are posted. `url` is as secret as `secret`."""
+
+    class Kind(models.TextChoices):
+        SIGNED = "signed", "Signed JSON"
+        SLACK = "slack", "Slack"
+
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SIGNED)
+    url = models.CharField(max_length=2000, validators=[URLValidator(["http", "https"])])
+    secret = models.CharField(max_length=100, blank=True)
+    events = models.JSONField(default=list)
+    enabled = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
     @property
-    def state(self) -> str:
-        return "sent" if self.sent_at else "waiting" if self.due_at else "given up"
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+
+class WebhookMessage(Outgoing):
+    """One event for one webhook. These rows are its log."""
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="messages")
+    uuid = models.UUIDField(default=uuid4, editable=False)
+    event = models.CharField(max_length=50)
+    title = models.TextField()
+    body = models.TextField()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["webhook", "event", "key"], name="webhook_message_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.event} for webhook {self.webhook_id}"
+
+    @property
+    def public_id(self) -> str:
+        return f"msg_{self.uuid.hex}"
 
 
 class Alert(TenantModel):

@@ -10,6 +10,7 @@ from apps.accounts.models import Member, Organization, User
 from apps.alerts.letters import Letter
 from apps.alerts.models import Notification
 from apps.alerts.outbox import queue_email
+from apps.alerts.subjects import Topic
 
 
 def notify(
@@ -21,13 +22,14 @@ def notify(
     detail: str,
     url: str,
     letter: Letter,
+    topic: str = Topic.APPROVALS,
 ) -> None:
     """Call it in the transaction of the change. A repeat of `key` does nothing."""
     told = {"key": key, "headline": headline, "detail": detail, "url": url}
     rows = [Notification(organization=organization, member=member, **told) for member in recipients]
     Notification.objects.bulk_create(rows, ignore_conflicts=True)
     emails = [member.email for member in recipients]
-    queue_email(organization=organization, recipients=emails, key=key, **letter)
+    queue_email(organization=organization, recipients=emails, key=key, topic=topic, **letter)
 
 
 def notifications_of(

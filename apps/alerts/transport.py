@@ -7,7 +7,9 @@ from anymail.exceptions import AnymailAPIError, AnymailInvalidAddress, AnymailRe
 from django.conf import settings
 from django.core.mail import EmailMultiAlternatives
 
+from apps.alerts.bounces import bounces_of
 from apps.alerts.models import OutboxEmail
+from apps.alerts.retrying import NotSent
 
 # A refused login is about our settings, not the message: the mail waits until they are put right.
 PASSING_HTTP_STATUSES = {401, 408, 429}
@@ -15,6 +17,20 @@ SMTP_LOGIN_REQUIRED = 530
 
 
 def send(email: OutboxEmail) -> None:
+    if bounces_of(email.organization).filter(member__user__email=email.recipient).exists():
+        raise NotSent("Mail to this address is paused, because it bounced.", final=True)
+    try:
+        _hand_over(email)
+    except Exception as error:
+        headers = getattr(getattr(error, "response", None), "headers", {})
+        raise NotSent(
+            f"{type(error).__name__}: {error}",
+            final=_is_final(error),
+            retry_after=headers.get("Retry-After", ""),
+        ) from error
+
+
+def _hand_over(email: OutboxEmail) -> None:
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     message = EmailMultiAlternatives(
         subject=email.subject,
@@ -31,7 +47,7 @@ def send(email: OutboxEmail) -> None:
     message.send()
 
 
-def is_final(error: Exception) -> bool:
+def _is_final(error: Exception) -> bool:
     """Whether the message itself was refused. Whatever else went wrong is worth another try."""
     match error:
         case smtplib.SMTPRecipientsRefused():

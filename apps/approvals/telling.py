@@ -7,8 +7,10 @@ from django.conf import settings
 from apps.accounts.actors import Actor
 from apps.accounts.models import Member
 from apps.accounts.roles import Permission
+from apps.alerts.events import announce
 from apps.alerts.letters import render_letter
 from apps.alerts.notifications import notify
+from apps.alerts.subjects import Topic
 from apps.approvals.models import Snapshot, SnapshotTest, State
 from apps.robots.models import Robot
 
@@ -28,7 +30,25 @@ def tell_of_state(snapshot: Snapshot, text: str, tests: Sequence[SnapshotTest]) 
     # A customer hears nothing of a snapshot until it is sent or delivered.
     if not (snapshot.sent_at or snapshot.delivered_at):
         customers = []
-    _tell(snapshot, [*developers, *customers], str(snapshot.revision), "", text, tests)
+    delivery = snapshot.state in (State.DELIVERED, State.WITHDRAWN)
+    topic = Topic.DELIVERIES if delivery else Topic.APPROVALS
+    _tell(snapshot, [*developers, *customers], str(snapshot.revision), topic, text, tests)
+    announce(
+        organization=snapshot.organization,
+        event=f"snapshot.{snapshot.state}",
+        key=f"snapshot:{snapshot.pk}:{snapshot.revision}",
+        title=_headline(snapshot),
+        text=text,
+        url=snapshot.get_absolute_url(),
+        data={
+            "robot": snapshot.robot.slug,
+            "run": snapshot.run_id,
+            "snapshot": snapshot.pk,
+            "state": snapshot.state,
+            "failed_tests": snapshot.failed_count,
+            "delivered_as": snapshot.delivered_as or None,
+        },
+    )
 
 
 def remind(snapshot: Snapshot, tests: Sequence[SnapshotTest]) -> None:
@@ -36,7 +56,7 @@ def remind(snapshot: Snapshot, tests: Sequence[SnapshotTest]) -> None:
     deciders = [member for member in customers if _may(member, Permission.APPROVE)]
     people = deciders if snapshot.state == State.WITH_CUSTOMER else developers
     text = f"It has been waiting for you since {snapshot.waiting_since:%d %b %Y}."
-    _tell(snapshot, people, f"reminder:{snapshot.remind_at}", "Reminder: ", text, tests)
+    _tell(snapshot, people, f"reminder:{snapshot.remind_at}", Topic.REMINDERS, text, tests)
 
 
 def _people(robot: Robot) -> tuple[list[Member], list[Member]]:
@@ -55,15 +75,19 @@ def _may(member: Member, permission: Permission) -> bool:
     return Actor.for_member(member).may(permission)
 
 
+def _headline(snapshot: Snapshot) -> str:
+    return f"{snapshot.robot.name}: snapshot {snapshot.pk} {HEADLINES[snapshot.state]}"
+
+
 def _tell(
     snapshot: Snapshot,
     people: list[Member],
     key: str,
-    prefix: str,
+    topic: Topic,
     text: str,
     tests: Sequence[SnapshotTest],
 ) -> None:
-    headline = f"{prefix}{snapshot.robot.name}: snapshot {snapshot.pk} {HEADLINES[snapshot.state]}"
+    headline = ("Reminder: " if topic == Topic.REMINDERS else "") + _headline(snapshot)
     over = snapshot.state in (State.REPLACED, State.WITHDRAWN)
     failed = [test for test in tests if test.blocking and not over]
     context = {
@@ -81,6 +105,7 @@ def _tell(
         key=f"snapshot:{snapshot.pk}:{key}",
         headline=headline,
         detail=text,
+        topic=topic,
         url=snapshot.get_absolute_url(),
         letter=render_letter("snapshot", subject=headline, context=context),
     )

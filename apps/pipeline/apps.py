@@ -8,7 +8,7 @@ class PipelineConfig(AppConfig):
 
     def ready(self) -> None:
         # In a cluster, before it forks its workers, so that even the first run is checked at once.
-        if os.environ.get("Q_CLUSTER_NAME"):
+        if os.environ.get("Q_CLUSTER_NAME", "") not in ("", "webhooks"):
             from apps.pipeline.child import preload_engine
 
             preload_engine()

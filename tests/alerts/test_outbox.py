@@ -8,7 +8,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from apps.alerts import outbox
+from apps.alerts import retrying
 from apps.alerts.models import OutboxEmail
 from apps.alerts.outbox import queue_email, send_due
 from tests.mail_server import body, free_port, smtp_server, use_smtp
@@ -76,11 +76,11 @@ def test_a_temporary_refusal_is_retried_after_a_wait_that_doubles(queue, mailbox
     send_due()
     send_due()
     assert "try later" in OutboxEmail.objects.get().last_error
-    later(outbox.FIRST_WAIT)
-    later(outbox.FIRST_WAIT)
+    later(retrying.FIRST_WAIT)
+    later(retrying.FIRST_WAIT)
     assert (mailbox.recipients, OutboxEmail.objects.get().attempts) == ([], 2)
 
-    later(outbox.FIRST_WAIT)
+    later(retrying.FIRST_WAIT)
     assert (mailbox.recipients, OutboxEmail.objects.get().state) == ([OWNER], "sent")
 
 
@@ -112,7 +112,7 @@ def test_mail_waits_for_a_server_that_is_down(queue, settings, later):
     queue(OWNER)
     send_due()
     with smtp_server(port) as mailbox:
-        later(outbox.FIRST_WAIT)
+        later(retrying.FIRST_WAIT)
     assert mailbox.recipients == [OWNER]
 
 
@@ -127,10 +127,10 @@ def test_mail_is_given_up_after_about_three_days(queue, mailbox, later):
 
 def test_mail_claimed_by_a_sender_that_died_goes_when_the_lease_ends(queue, mailbox, later):
     queue(OWNER)
-    assert outbox._claim(OutboxEmail.objects.get())
+    assert retrying.claim(OutboxEmail.objects.get())
     send_due()
     assert mailbox.recipients == []
-    later(outbox.LEASE)
+    later(retrying.LEASE)
     assert mailbox.recipients == [OWNER]
 
 
