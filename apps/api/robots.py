@@ -27,6 +27,7 @@ class RobotSerializer(BodySerializer):
     clients = TextList(required=False, help_text="The emails of members who get its alerts.")
     last_editor = serializers.CharField(read_only=True, allow_null=True)
     expected_interval = Seconds(required=False, allow_null=True, help_text="Seconds between runs.")
+    time_limit = Seconds(required=False, help_text="Seconds of silence that make a run DEFUNCT.")
     identity = TextList(required=False, help_text="The fields that identify a record.")
     records_at = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, help_text="Where the records are."

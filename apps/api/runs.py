@@ -13,8 +13,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.roles import Permission
-from apps.api.protocol.bodies import BodySerializer, MultipartParser, from_json, text_of
-from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl
+from apps.api.protocol.bodies import BodySerializer, JsonParser, MultipartParser, from_json, text_of
+from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl, Seconds, TextList
+from apps.api.protocol.filters import moment
 from apps.api.protocol.views import ApiView
 from apps.approvals.access import snapshot_of
 from apps.qc.accepting import accept_run, still_failing
@@ -22,6 +23,7 @@ from apps.qc.services import mark_run
 from apps.robots.access import access_robot
 from apps.runs.access import access_run, access_run_file, runs_of
 from apps.runs.downloads import as_download
+from apps.runs.live import MAX_FORKS, open_run
 from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
 from apps.runs.services import check_again, upload_run
 
@@ -88,7 +90,17 @@ class FileSerializer(serializers.Serializer[Any]):
         return str(self.context["request"].build_absolute_uri(path))
 
 
+class ForkSerializer(serializers.Serializer[Any]):
+    fork = serializers.IntegerField(source="number")
+    state = serializers.CharField(help_text="running, silent, finished, failed or stopped.")
+    emits = serializers.IntegerField()
+    rows = serializers.IntegerField()
+    heard_at = serializers.DateTimeField()
+
+
 class RunSerializer(RunSummarySerializer):
+    forks = ForkSerializer(many=True, help_text="A live run's progress.")
+    time_limit = Seconds(source="robot.time_limit", help_text="Seconds that a fork may be silent.")
     findings = FindingSerializer(many=True, help_text="A FAILED run's cause comes first.")
     metrics = serializers.SerializerMethodField()
     checks = CheckSerializer(
@@ -172,6 +184,12 @@ class UploadSerializer(BodySerializer):
         return {**super().to_internal_value(parts), "tables": tables}
 
 
+class OpenSerializer(BodySerializer):
+    forks = serializers.IntegerField(required=False, min_value=1, max_value=MAX_FORKS)
+    mode = AnyCaseChoice(Mode.choices, required=False)
+    inputs = TextList(required=False, allow_null=True, help_text="The URLs that it was given.")
+
+
 class MarkSerializer(BodySerializer):
     status = AnyCaseChoice(MARKS)
 
@@ -179,6 +197,8 @@ class MarkSerializer(BodySerializer):
 class RunFilter(django_filters.FilterSet):  # type: ignore[misc]
     status = django_filters.ChoiceFilter(choices=Status.choices)
     mode = django_filters.ChoiceFilter(choices=Mode.choices)
+    since = moment("finished_at", "gte")
+    before = moment("finished_at", "lt")
 
 
 class RunView(ApiView[Run]):
@@ -186,7 +206,7 @@ class RunView(ApiView[Run]):
 
 
 class Runs(RunView):
-    parser_classes = [MultipartParser]
+    parser_classes = [MultipartParser, JsonParser]
     filter_backends = [DjangoFilterBackend]
     filterset_class = RunFilter
 
@@ -202,12 +222,17 @@ class Runs(RunView):
         return self.page(RunSummarySerializer)
 
     @extend_schema(
-        operation_id="upload_run", request=UploadSerializer, responses={201: RunSerializer}
+        operation_id="upload_run",
+        request={"multipart/form-data": UploadSerializer, "application/json": OpenSerializer},
+        responses={201: RunSerializer},
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Upload a run as one or more files. It is checked in the background."""
+        """Upload a run as files, to be checked in the background; or, with JSON, open a live run."""
         robot = access_robot(self.organization, slug)
         self.require(Permission.MANAGE_RUNS)
+        if request.content_type.lower().startswith(JsonParser.media_type):
+            opening = self.body(OpenSerializer)
+            return self._created(open_run(actor=self.actor, robot=robot, **opening))
         body = self.body(UploadSerializer)
         run = upload_run(
             actor=self.actor,

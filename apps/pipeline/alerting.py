@@ -3,17 +3,22 @@
 from functools import partial
 
 from django.conf import settings
-from django.db.models import Q
 from django_scopes import scope
 
 import scrapeqc
-from apps.accounts.models import Member
+from apps.alerts.events import announce
 from apps.alerts.letters import Letter, render_letter
 from apps.alerts.services import raise_alert
-from apps.robots.models import Robot
+from apps.pipeline.fork_naming import forks_at_fault
+from apps.pipeline.robot_health import follow_health
+from apps.robots.access import people_to_alert
 from apps.runs.models import Mode, Run, Status
 
-HEADLINES = {Status.QC_FAIL.value: "{} failed Data QC", Status.FAILED.value: "{}: a run failed"}
+HEADLINES = {
+    Status.QC_FAIL.value: "{} failed Data QC",
+    Status.FAILED.value: "{}: a run failed",
+    Status.DEFUNCT.value: "{}: a run fell silent",
+}
 # Mail servers refuse a message of several megabytes, and then nobody would be told.
 MAX_FINDINGS = 50
 MAX_METRICS = 2000
@@ -24,25 +29,50 @@ def alert_on_run(run: Run) -> None:
     with scope(organization=run.organization):
         # The caller's copy may have cached a verdict, or a robot whose people have since changed.
         run = Run.objects.select_related("organization", "robot__owner__user").get(pk=run.pk)
-        if run.mode != Mode.NORMAL or run.status not in HEADLINES:
+        if run.mode != Mode.NORMAL:
+            return
+        key, url = f"run:{run.pk}:{run.status}", settings.SCRAPEQC_URL + run.get_absolute_url()
+        _announce(run, key, url)
+        follow_health(run)
+        if run.status not in HEADLINES:
             return
         raise_alert(
             organization=run.organization,
             recipients=people_to_alert(run.robot),
-            key=f"run:{run.pk}:{run.status}",
+            key=key,
             series=f"robot:{run.robot_id}:{run.status}:{_cause(run.findings)}",
             headline=_headline(run),
-            detail=f"Run {run.pk}: {run.first_finding}",
-            url=settings.SCRAPEQC_URL + run.get_absolute_url(),
+            detail=_detail(run),
+            url=url,
             write_letter=partial(_letter, run),
         )
 
 
-def people_to_alert(robot: Robot) -> list[Member]:
-    """Its clients, owner and last editor, once each."""
-    concerned = Q(client_robots=robot) | Q(pk__in=[robot.owner_id, robot.last_editor_id])
-    members = Member.objects.filter(concerned, user__is_active=True)
-    return list(members.distinct().select_related("user"))
+def _announce(run: Run, key: str, url: str) -> None:
+    fork = forks_at_fault(run) if run.status != Status.OK else None
+    findings = [finding.message for finding in run.findings[:MAX_FINDINGS]]
+    announce(
+        organization=run.organization,
+        event=f"run.{run.status.lower()}",
+        key=key,
+        title=_headline(run) if run.status in HEADLINES else f"{run.robot.name}: a run is OK",
+        text=_detail(run),
+        url=url,
+        data={
+            "robot": run.robot.slug,
+            "run": run.pk,
+            "fork": fork,
+            "status": run.status,
+            "checked": run.checked,
+            "rows": run.rows,
+            "findings": findings,
+        },
+    )
+
+
+def _detail(run: Run) -> str:
+    passed = "inside every threshold" if run.checked else "not checked, as there are no thresholds"
+    return f"Run {run.pk}: {run.first_finding or passed}"
 
 
 def _cause(findings: list[scrapeqc.Finding]) -> list[object]:
@@ -61,6 +91,7 @@ def _letter(run: Run, last_today: bool) -> Letter:
         "organization": run.organization,
         "robot": run.robot,
         "run": run,
+        "fork": forks_at_fault(run),
         "headline": _headline(run),
         "findings": findings[:MAX_FINDINGS],
         "more_findings": len(findings[MAX_FINDINGS:]),

@@ -16,6 +16,7 @@ from apps.qc.models import FireDrill, Training
 from apps.qc.turns import must_wait, wake_next
 from apps.robots.jobs import MAX_ATTEMPTS, Lease, lock_robot, pending
 from apps.robots.models import Robot
+from apps.runs.assembling import LeaseLost
 from apps.runs.models import Run
 
 logger = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def attempt(
                 _conclude(job, lease, lambda: fail(job, cause))
             else:
                 _conclude(job, lease, lambda: succeed(job, result))
-        except Abandoned:
+        except (Abandoned, LeaseLost):
             pass
         except Exception:
             logger.exception("%s, attempt %d, did not finish", job, job.attempts)

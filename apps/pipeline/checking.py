@@ -18,11 +18,13 @@ from apps.approvals.rules import rules_of
 from apps.entities.services import discard_resolution, start_resolution
 from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.attempts import attempt
+from apps.pipeline.fork_naming import name_short_forks
 from apps.pipeline.rule_testing import DUPLICATES, Terms, setting_for
 from apps.qc.baseline import baseline_for
 from apps.qc.services import request_relearning
 from apps.qc.snoozes import ignoring, snoozed_metrics
 from apps.robots import jobs
+from apps.runs.assembling import assemble
 from apps.runs.models import Mode, Run, RunResult, Status
 from apps.runs.source import source_of
 
@@ -47,7 +49,11 @@ def check_run(run_id: int) -> None:
     )
 
 
-def _prepare(run: Run) -> Callable[[Path], Measured]:
+def _prepare(run: Run) -> Callable[[Path], Measured | None]:
+    assemble(run)
+    if run.status != Status.CHECKING:  # a live run that died gets its files, and no verdict
+        return lambda scratch: None
+    rows_by_fork = list(run.forks.values_list("rows", flat=True))
     run.records_at = run.robot.records_at  # saved with the outcome
     source = source_of(run)
     baseline = baseline_for(run)
@@ -74,13 +80,16 @@ def _prepare(run: Run) -> Callable[[Path], Measured]:
         if thresholds and snoozed and verdict.status != Status.OK:
             verdict = scrapeqc.judge(profile, ignoring(thresholds, snoozed))
             thanks_to_snooze = verdict.status == Status.OK
+        name_short_forks(verdict, rows_by_fork)
         terms = tested_now.terms if tested_now else None
         return Measured(profile, verdict, thanks_to_snooze, list(checked.tests), terms)
 
     return measure_and_judge
 
 
-def _store_verdict(run: Run, measured: Measured) -> None:
+def _store_verdict(run: Run, measured: Measured | None) -> None:
+    if measured is None:
+        return
     setting = setting_for(run) if wants_snapshot(run) else None
     if setting and not setting.duplicates_rule and setting.terms != measured.terms:
         jobs.submit_again(run)
@@ -107,6 +116,8 @@ def _resolve_if_wanted(run: Run, *, for_snapshot: bool) -> None:
 
 
 def _store_failure(run: Run, cause: str) -> None:
+    if run.status != Status.CHECKING:
+        return
     run.status = Status.FAILED
     run.verdict_status, run.checked, run.rows = "", False, None
     _announce(run, [cause])

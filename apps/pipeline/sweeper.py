@@ -14,6 +14,8 @@ from apps.approvals.deadlines import act_on_deadlines
 from apps.approvals.models import Evidence
 from apps.entities.models import RunResolution
 from apps.pipeline.child import SCRATCH_PREFIX
+from apps.pipeline.dying import declare_silent_runs
+from apps.pipeline.robot_health import alert_on_late_robots
 from apps.qc.models import FireDrill, Training
 from apps.robots import jobs
 from apps.robots.models import Job
@@ -29,6 +31,8 @@ def sweep() -> None:
         _wake_overdue(FireDrill)
         _wake_overdue(Evidence)
         _wake_overdue(RunResolution)
+    declare_silent_runs()
+    alert_on_late_robots()
     act_on_deadlines()
     _remove_abandoned_scratch()
     send_due()

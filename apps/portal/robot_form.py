@@ -7,8 +7,8 @@ from django.utils.text import slugify
 
 from apps.accounts.access import members_of
 from apps.accounts.models import Member
-from apps.portal.spans import format_span, parse_span
 from apps.robots.models import Robot
+from apps.robots.spans import format_span, parse_span
 
 
 class RobotForm(forms.Form):
@@ -32,6 +32,10 @@ class RobotForm(forms.Form):
     )
     expected_interval = forms.CharField(
         required=False, help_text="The usual time between runs: 1 day, 6 hours."
+    )
+    time_limit = forms.CharField(
+        required=False,
+        help_text="A live run is DEFUNCT after this long with no emit or heartbeat. If empty, 30 minutes.",
     )
     identity = forms.CharField(
         required=False, help_text="The fields that identify a record, with commas between them."
@@ -64,7 +68,14 @@ class RobotForm(forms.Form):
         return slug
 
     def clean_expected_interval(self) -> timedelta | None:
-        text = self.cleaned_data["expected_interval"]
+        return self._span("expected_interval")
+
+    def clean_time_limit(self) -> timedelta:
+        limit = self._span("time_limit")
+        return Robot().time_limit if limit is None else limit
+
+    def _span(self, name: str) -> timedelta | None:
+        text = self.cleaned_data[name]
         interval = parse_span(text)
         if text and interval is None:
             raise forms.ValidationError("Type a number of minutes, hours, days or weeks: 6 hours.")
@@ -88,6 +99,7 @@ def _settings_of(robot: Robot) -> dict[str, Any]:
         "owner": robot.owner_id,
         "clients": list(robot.clients.values_list("pk", flat=True)),
         "expected_interval": format_span(interval) if interval else "",
+        "time_limit": format_span(robot.time_limit),
         "identity": ", ".join(robot.identity),
         "records_at": robot.records_at,
         "keep_learning": robot.keep_learning,

@@ -31,7 +31,18 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
     resolution = resolution_of(run)
     unjudged = run.status in (Status.RUNNING, Status.CHECKING)
     waiting = run.status if unjudged else "resolving" if resolution and resolution.pending else ""
+    if run.status in (Status.DEFUNCT, Status.FAILED) and run.live:
+        waiting = "files" if run.pending else run.status if run.is_open else ""
+    forks = list(run.forks.all()) if run.live else []
+    progress = {
+        "run": run,
+        "forks": forks,
+        "emitted": sum(fork.rows for fork in forks),
+        "waiting": waiting,
+    }
     if request.htmx:
+        if "forks" in request.GET and request.GET.get("waiting") == waiting:
+            return render(request, "portal/parts/forks.html", progress)
         return answer_poll(request, waiting)
 
     checks = run.verdict.checks if run.verdict else []
@@ -41,11 +52,13 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
     may_teach = request.may["manage_thresholds"] and request.organization.data_qc_enabled
     matching = [check for check in listed if term in check.metric.lower()]
     context = {
-        "run": run,
+        **progress,
         "robot": run.robot,
         "snapshot": snapshot_of(run),
         "findings": run.findings,
-        "needs_records_at": run.status == Status.FAILED and "records_at" in run.first_finding,
+        "needs_records_at": not run.live
+        and run.status == Status.FAILED
+        and "records_at" in run.first_finding,
         "notes": run.profile.notes if run.profile else [],
         "files": run.files.all(),
         "metric_count": len(checks),
@@ -59,7 +72,6 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
         "snooze_until": timezone.localdate() + USUAL_SNOOZE,
         "resolution": resolution,
         "unjudged": unjudged,
-        "waiting": waiting,
     }
     return render(request, "portal/run.html", context)
 

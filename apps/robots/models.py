@@ -7,6 +7,9 @@ from django.utils import timezone
 
 from apps.accounts.models import Member, TenantModel
 
+# Runs never come on the dot, so a robot is late only after a quarter more than its interval.
+LONGEST_GRACE = timedelta(hours=6)
+
 
 class Robot(TenantModel):
     slug = models.SlugField(max_length=100)
@@ -26,6 +29,14 @@ class Robot(TenantModel):
             MaxValueValidator(timedelta(days=3660), "The interval must be at most ten years."),
         ],
         help_text="The usual time between runs.",
+    )
+    time_limit = models.DurationField(
+        default=timedelta(minutes=30),
+        validators=[
+            MinValueValidator(timedelta(seconds=1), "The time limit must be at least a second."),
+            MaxValueValidator(timedelta(days=30), "The time limit must be at most 30 days."),
+        ],
+        help_text="A live run is DEFUNCT when a fork is silent for this long.",
     )
     identity = models.JSONField(
         default=list, blank=True, help_text="The fields that identify a record."
@@ -66,6 +77,9 @@ class Robot(TenantModel):
         help_text="The critical count is the mean plus this many standard deviations.",
     )
     qc_turned_off_at = models.DateTimeField(null=True, blank=True, editable=False)
+    late_at = models.DateTimeField(null=True, blank=True, editable=False, db_index=True)
+    # What its people were last alerted to, until it recovers: a run's status, or "late".
+    trouble = models.CharField(max_length=10, blank=True, editable=False)
     last_turn = models.PositiveBigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     edited_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -81,6 +95,12 @@ class Robot(TenantModel):
 
     def get_absolute_url(self) -> str:
         return reverse("portal:robot", kwargs={"org": self.organization.slug, "slug": self.slug})
+
+    def expect_next_run(self) -> None:
+        """Count the expected interval from now. The caller saves."""
+        self.late_at = None
+        if interval := self.expected_interval:
+            self.late_at = timezone.now() + interval + min(interval / 4, LONGEST_GRACE)
 
 
 class Job(TenantModel):

@@ -32,6 +32,7 @@ class RobotSettings(TypedDict, total=False):
     owner: Member | str | None
     clients: Iterable[Member | str]
     expected_interval: timedelta | None
+    time_limit: timedelta
     identity: list[str]
     records_at: str | None
     keep_learning: bool
@@ -106,12 +107,16 @@ def _apply(robot: Robot, settings: RobotSettings) -> None:
         elif name in TEXTS:
             setattr(robot, name, storable(str(value or "")).strip())
     robot.sigmas = settings.get("sigmas", robot.sigmas)
+    robot.time_limit = settings.get("time_limit", robot.time_limit)
+    interval_before = robot.expected_interval
     robot.expected_interval = settings.get("expected_interval", robot.expected_interval)
     for switch in SWITCHES:
         setattr(robot, switch, settings.get(switch, getattr(robot, switch)))
-    validate(robot, ["name", "expected_interval", "sigmas", *TEXTS, *SWITCHES])
+    validate(robot, ["name", "expected_interval", "time_limit", "sigmas", *TEXTS, *SWITCHES])
     if math.isnan(robot.sigmas):
         raise Invalid("Sigmas must be a number.", "sigmas")
+    if robot.expected_interval != interval_before:
+        robot.expect_next_run()
     robot.save()
     if "clients" in settings:
         robot.clients.set(_members(settings["clients"], "clients"))
@@ -143,5 +148,6 @@ def _describe(robot: Robot) -> dict[str, Any]:
         "owner": robot.owner.email if robot.owner else None,
         "clients": sorted(robot.clients.values_list("user__email", flat=True)),
         "expected_interval": robot.expected_interval,
+        "time_limit": robot.time_limit,
         **{name: getattr(robot, name) for name in (*MAX_FIELDS, *TEXTS, "sigmas", *SWITCHES)},
     }

@@ -22,6 +22,17 @@ def clean_inputs(inputs: Sequence[str] | str | None) -> list[str]:
     return urls
 
 
+def add_inputs(run: Run, urls: list[str]) -> None:
+    if urls:
+        RunInputs.objects.update_or_create(
+            organization=run.organization,
+            run=run,
+            defaults={
+                "urls": clean_inputs([*earlier, *urls]) if (earlier := inputs_of(run)) else urls
+            },
+        )
+
+
 def inputs_of(run: Run) -> list[str] | None:
     with scope(organization=run.organization):
         return RunInputs.objects.filter(run=run).values_list("urls", flat=True).first()

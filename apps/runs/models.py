@@ -27,6 +27,7 @@ class Mode(models.TextChoices):
 
 
 JUDGED = (Status.OK, Status.QC_FAIL)
+LIVE = (Status.RUNNING, Status.DEFUNCT)
 MAX_TABLE_LENGTH = 100
 
 
@@ -44,6 +45,11 @@ class Run(Job):
     finished_at = models.DateTimeField(default=timezone.now)
     duration = models.FloatField(null=True, blank=True, help_text="In seconds.")
     emits = models.PositiveBigIntegerField(null=True, blank=True)
+    live = models.BooleanField(default=False, help_text="It came as emits, not as files.")
+    assembled = models.BooleanField(default=False, help_text="All its emits are now in its files.")
+    reported_failure = models.BooleanField(
+        default=False, help_text="The robot said that it failed."
+    )
 
     judged_at = models.DateTimeField(null=True, blank=True)
     verdict_status = models.CharField(
@@ -82,8 +88,15 @@ class Run(Job):
             self.__dict__.pop(cached, None)
 
     @property
+    def is_open(self) -> bool:
+        """Whether it still takes emits."""
+        return self.status in LIVE
+
+    @property
     def started_at(self) -> datetime:
         """The finish time, when the duration is unknown."""
+        if self.is_open:
+            return self.created_at
         return self.finished_at - timedelta(seconds=self.duration or 0)
 
     @cached_property
@@ -102,7 +115,7 @@ class Run(Job):
 
     @property
     def findings(self) -> "list[scrapeqc.Finding]":
-        if self.status == Status.FAILED:
+        if self.status in (Status.FAILED, Status.DEFUNCT):
             return [scrapeqc.Finding(message=self.first_finding, kind="failed")]
         return list(self.verdict.findings) if self.verdict else []
 
@@ -139,6 +152,56 @@ class RunFile(TenantModel):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Fork(TenantModel):
+    """One of a live run's parallel workers."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        SILENT = "silent"
+        FINISHED = "finished"
+        FAILED = "failed"
+        STOPPED = "stopped"  # by another fork's failure
+
+    OPEN = (State.RUNNING, State.SILENT)
+    AT_FAULT = (State.SILENT, State.FAILED)
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="forks")
+    number = models.PositiveSmallIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
+    heard_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    duration = models.FloatField(null=True, blank=True, help_text="As the robot gave it.")
+    emits = models.PositiveBigIntegerField(default=0)
+    rows = models.PositiveBigIntegerField(default=0)
+    size = models.PositiveBigIntegerField(default=0)
+    tables = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="fork_number_once")]
+
+    def __str__(self) -> str:
+        return f"Fork {self.number} of run {self.run_id}"
+
+
+class Emit(TenantModel):
+    """A batch of records as compressed JSON Lines, which are dropped once they are in a file."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    fork = models.PositiveSmallIntegerField()
+    table = models.CharField(max_length=MAX_TABLE_LENGTH, blank=True)
+    key_sha256 = models.CharField(max_length=64, null=True)  # noqa: DJ001 - nulls may repeat
+    sha256 = models.CharField(max_length=64)
+    content = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "fork", "table"], name="emit_by_file")]
+        constraints = [models.UniqueConstraint(fields=["run", "key_sha256"], name="emit_key_once")]
+
+    def __str__(self) -> str:
+        return f"Emit {self.pk}"
 
 
 class RunResult(TenantModel):

@@ -17,8 +17,8 @@ from apps.accounts.validation import validate
 from apps.robots import jobs
 from apps.robots.models import Robot
 from apps.runs.files import discard, storing
-from apps.runs.inputs import clean_inputs
-from apps.runs.models import JUDGED, Mode, Run, RunFile, RunInputs, Status
+from apps.runs.inputs import add_inputs, clean_inputs
+from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
 
 EARLIEST_FINISH = datetime(1990, 1, 1, tzinfo=UTC)
 # Allows for a local time sent without its offset.
@@ -52,25 +52,25 @@ def upload_run(
         robot=robot,
         mode=mode,
         created_by=actor.label,
-        finished_at=_finish_time(finished_at),
+        finished_at=finish_time(finished_at),
         duration=duration,
         emits=emits,
     )
     validate(run, ["mode", "duration", "emits"])
-    if run.duration is not None and not 0 <= run.duration <= MAX_DURATION.total_seconds():
-        raise Invalid("The duration must be in seconds, from 0 up to ten years.", "duration")
+    check_duration(run.duration)
     urls = clean_inputs(inputs)
     # The files go first, so that a large upload never holds the database's write lock.
     with (
         storing(organization, files, tables) as rows,
         actor.changing(organization, Permission.MANAGE_RUNS),
     ):
-        jobs.submit(run, jobs.lock_robot(robot))
+        current = jobs.lock_robot(robot)
+        note_arrival(run, current)
+        jobs.submit(run, current)
         for row in rows:
             row.run = run
         RunFile.objects.bulk_create(rows)
-        if urls:
-            RunInputs.objects.create(organization=organization, run=run, urls=urls)
+        add_inputs(run, urls)
         hashes = [{"name": row.name, "table": row.table, "sha256": row.sha256} for row in rows]
         audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)
         if before_commit:
@@ -84,6 +84,8 @@ def check_again(*, actor: Actor, run: Run) -> Run:
         robot = lock_run(run)
         if run.status not in (*JUDGED, Status.FAILED):
             raise WrongState(f"This run is {run.status}, so it cannot be checked again yet.")
+        if run.reported_failure:
+            raise WrongState("The robot reported that this run failed, so it cannot be judged.")
         audit.record(actor, "run.check_requested", run, before=run.status)
         run.status, run.checked, run.snoozed = Status.CHECKING, False, False
         run.first_finding, run.finding_count = "", 0
@@ -110,7 +112,18 @@ def lock_run(run: Run) -> Robot:
     return robot
 
 
-def _finish_time(finished_at: datetime | None) -> datetime:
+def note_arrival(run: Run, locked_robot: Robot) -> None:
+    if run.mode == Mode.NORMAL and locked_robot.expected_interval:
+        locked_robot.expect_next_run()
+        locked_robot.save(update_fields=["late_at"])
+
+
+def check_duration(duration: float | None) -> None:
+    if duration is not None and not 0 <= duration <= MAX_DURATION.total_seconds():
+        raise Invalid("The duration must be in seconds, from 0 up to ten years.", "duration")
+
+
+def finish_time(finished_at: datetime | None) -> datetime:
     now = timezone.now()
     if finished_at is None:
         return now

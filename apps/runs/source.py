@@ -15,12 +15,12 @@ class RunSource:
     files: list[RunFile]
     records_at: str | None
 
-    def lay_out(self, scratch: Path) -> list[Path] | dict[str, list[Path]]:
+    def lay_out(self, scratch: Path) -> list[Path] | dict[str | None, list[Path]]:
         """Local paths, by table if the files name theirs. Several runs may share `scratch`."""
-        tables: dict[str, list[Path]] = {}
+        tables: dict[str | None, list[Path]] = {}
         for file in self.files:
-            tables.setdefault(file.table, []).append(_local_path(file, scratch))
-        return tables.get("", tables)
+            tables.setdefault(file.table or None, []).append(_local_path(file, scratch))
+        return tables[None] if list(tables) == [None] else tables
 
 
 def source_of(run: Run) -> RunSource:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.portal.spans import format_span, parse_span
 from apps.robots.access import access_robot
+from apps.robots.spans import format_span, parse_span
 
 NEW = "/o/acme/robots/new/"
 

@@ -14,7 +14,7 @@ from apps.alerts.notifications import unread_count
 from apps.approvals.access import waiting_for_user
 from apps.approvals.rule_changes import amount
 from apps.portal import looks, record_grid
-from apps.portal.spans import format_span
+from apps.robots.spans import format_span
 from apps.runs.models import Run
 
 register = template.Library()
