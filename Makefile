@@ -3,7 +3,7 @@ HOST = 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: install demo test lint pins
+.PHONY: install demo test lint fuzz pins
 
 install: .venv/installed
 
@@ -30,6 +30,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Schemathesis has an environment of its own, since nothing else needs it.
+fuzz: install
+	$(PYTHON) -m venv .venv/fuzz
+	.venv/fuzz/bin/pip install --quiet schemathesis
+	$(BIN)/python benchmarks/fuzz_api.py .venv/fuzz/bin/schemathesis
 
 # `make pins` follows pyproject.toml; `make pins UPGRADE=1` also takes the newest releases.
 pins: | $(BIN)/pip

@@ -1,6 +1,8 @@
 import io
+import re
 
 import pytest
+from django.contrib.staticfiles import finders
 from django.core.management import call_command
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
@@ -104,3 +106,9 @@ def test_the_schema_is_valid_with_no_warnings(db):
     upload = paths["/api/v1/robots/{slug}/runs/"]["post"]
     assert "Idempotency-Key" in [parameter["name"] for parameter in upload["parameters"]]
     assert set(upload["responses"]) == {"201", "4XX"}
+
+
+def test_the_documentation_page_loads_nothing_from_another_host(client, db):
+    sources = re.findall(r'(?:src|href)="([^"]+)"', client.get("/api/v1/docs/").text)
+    assert len(sources) >= 3
+    assert all(finders.find(source.removeprefix("/static/")) for source in sources)

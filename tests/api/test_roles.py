@@ -10,6 +10,14 @@ CALLS = [
     ("post", "keys/", {"name": "ci", "role": "viewer"}, ADMINS, 201),
     ("delete", "keys/{key}/", None, ADMINS, 204),
     ("get", "members/", None, EVERYONE, 200),
+    ("patch", "members/{member}/", {"role": "viewer"}, ADMINS, 200),
+    ("delete", "members/{member}/", None, ADMINS, 204),
+    ("get", "invitations/", None, ADMINS, 200),
+    ("post", "invitations/", {"email": "new@example.com", "role": "viewer"}, ADMINS, 201),
+    ("delete", "invitations/{invitation}/", None, ADMINS, 204),
+    ("get", "organization/", None, EVERYONE, 200),
+    ("patch", "organization/", {"name": "Renamed"}, ADMINS, 200),
+    ("get", "audit/", None, ADMINS, 200),
     ("get", "robots/", None, EVERYONE, 200),
     ("post", "robots/", {"slug": "news"}, DEVELOPERS, 201),
     ("get", "robots/shop/", None, EVERYONE, 200),
@@ -38,7 +46,9 @@ def ids(api, robot, upload, work):
     api.post("robots/shop/train/")
     work()
     key = api.get("keys/").json()["results"][0]
-    return {"run": run["id"], "file": run["files"][0]["id"], "key": key["id"]}
+    invitation = api.post("invitations/", {"email": "old@example.com", "role": "viewer"}).json()
+    people = {"member": robot.owner_id, "invitation": invitation["id"]}
+    return {"run": run["id"], "file": run["files"][0]["id"], "key": key["id"], **people}
 
 
 def test_each_call_is_open_to_its_roles_and_no_other(api_as, ids):
