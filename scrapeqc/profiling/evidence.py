@@ -14,7 +14,7 @@ _ALWAYS_LISTED, _MOST_LISTED = 5, 60
 _LEAST_SHARE = 0.008
 
 
-def add_evidence(field: FieldProfile, values: Values) -> None:
+def add_evidence(field: FieldProfile, values: Values, traits: Counter[str]) -> None:
     field.sampled = len(values.rows)
     if not field.sampled or field.type is None:
         return
@@ -29,7 +29,6 @@ def add_evidence(field: FieldProfile, values: Values) -> None:
     if len(own.rows) and field.type != "boolean":
         positions = np.array(QUANTILES) * (len(own.rows) - 1) / 100
         field.quantiles = np.sort(own.sizes)[positions.round().astype(int)].tolist()
-    traits = traits_of(values)
     field.traits = {t: n for t, n in sorted(traits.items()) if n >= least or t[0] != "="}
 
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
 from scrapeqc.errors import InputError
-from scrapeqc.profiling.evidence import add_evidence
+from scrapeqc.profiling.evidence import add_evidence, traits_of
 from scrapeqc.profiling.model import Damage, Profile, TableProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.profiling.tally import TableTally
@@ -82,17 +83,21 @@ def measure_run(
 
 def _add_table(result: Profile, table: Table, tally: TableTally) -> None:
     name = None if table.name is None else quoted_key(table.name)
-    sample, values = tally.sampler.finish()
+    # Sorting keys needs no GIL, so it goes on beside the work on the sample.
+    with ThreadPoolExecutor(1) as pool:
+        repeated = pool.submit(tally.repeated)
+        counted_fields = pool.map(lambda field: tally.fields[field].profile(name), table.fields)
+        sample, values = tally.sampler.finish()
+        traits = {field: traits_of(own) for field, own in values.items()}
     files = [(part.name, rows) for part, rows in tally.rows_by_part.items()][:_MOST_FILES_NAMED]
     result.rows += tally.rows
     result.tables.append(
-        TableProfile(name, tally.rows, tally.repeated(), sample, files, tally.sampler.identity)
+        TableProfile(name, tally.rows, repeated.result(), sample, files, tally.sampler.identity)
     )
-    for field in table.fields:
-        own = tally.fields[field].profile(name)
+    for field, own in zip(table.fields, counted_fields, strict=True):
         result.fields[table_prefix(table.name) + field.name] = own
         if field in values:
-            add_evidence(own, values[field])
+            add_evidence(own, values[field], traits[field])
 
 
 def _add_reports(result: Profile, run: RunData) -> None:

@@ -160,7 +160,7 @@ class Sampler:
 
 def _spread_texts(values: Values, rows: NDArray[np.int64], most: int) -> list[str]:
     """A text for each of the rows: empty where the field is."""
-    texts = [shortened(text, most) for text in values.texts]
+    texts = [text if len(text) <= most else shortened(text, most) for text in values.texts]
     if len(texts) == len(rows):
         return texts
     by_row = dict(zip(values.rows.tolist(), texts, strict=True))

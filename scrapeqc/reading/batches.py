@@ -72,9 +72,9 @@ class Pass:
     consumer: Consumer
     interest: Interest
 
-    def start(self) -> tuple[Query, str]:
+    def start(self, is_whole: bool = False) -> tuple[Query, str]:
         """The query, and its condition for sampled records."""
-        query = self.part.query()
+        query = self.part.lane_query(self.connection) if is_whole else self.part.query()
         query.fields, query.finds_new_fields = self.fields, self.interest.only is None
         return query, self.consumer.sampled(self.part, query)
 

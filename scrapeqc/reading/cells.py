@@ -59,12 +59,16 @@ class Cell:
         """A number counts in its shortest spelling, so that 4.0 and 4 are of one size."""
         text, number = self.text, self.number
         return f"""CASE WHEN {self.has_kind(Kind.EMPTY)} OR {self.opened} THEN 0
-            WHEN {number} IS NULL OR {text} = '0' THEN strlen({text})
+            WHEN {number} IS NULL THEN strlen({text}) ELSE {self.number_bytes} END"""
+
+    @property
+    def number_bytes(self) -> str:
+        text, number = self.text, self.number
+        return f"""CASE WHEN {text} >= '1' AND {number} BETWEEN 1 AND 1e15 AND strlen({text}) < 16
+                AND NOT suffix({text}, '0') THEN strlen({text})
             WHEN {number} = trunc({number}) THEN
                 CASE WHEN abs({number}) < 1e15 THEN strlen({number}::BIGINT::VARCHAR)
                 ELSE strlen({self._digits}) END
-            WHEN {number} > 1 AND {text} >= '1' AND strlen({text}) < 16 AND NOT suffix({text}, '0')
-                THEN strlen({text})
             ELSE strlen({number}::VARCHAR) END"""
 
     @property
@@ -77,7 +81,7 @@ class Cell:
     def _spelled_out(self) -> str:
         return f"""CASE WHEN {self.has_kind(Kind.NUMBER)} THEN {self._digits}
             WHEN {self.has_kind(Kind.BOOLEAN)} THEN lower({self.text})
-            WHEN {self.text} LIKE '%.0,%' OR {self.text} LIKE '%.0]%' OR {self.text} LIKE '%.0}}%'
+            WHEN contains({self.text}, '.0') AND regexp_matches({self.text}, '\\.0[,\\]}}]')
                 THEN regexp_replace({self._keys_sorted}, '{_WHOLE_FLOAT}', '\\1\\2', 'g')
             ELSE {self._keys_sorted} END"""
 
@@ -135,10 +139,14 @@ def unquoted(token: str) -> str:
         ELSE substr({token}, 2, length({token}) - 2) END"""
 
 
+def paddings(raw: str) -> list[str]:
+    """The conditions for white space after a cell's text."""
+    return [f"suffix({raw}, chr({ord(space)}))" for space in " \n\xa0"]
+
+
 def is_padded(query: Query, raw: str) -> str:
     return query.define(
-        f"""CASE WHEN suffix({raw}, ' ') OR suffix({raw}, chr(10)) OR suffix({raw}, chr(160))
-            THEN true WHEN {raw} BETWEEN '!' AND '~' THEN false
+        f"""CASE WHEN {" OR ".join(paddings(raw))} THEN true WHEN {raw} BETWEEN '!' AND '~' THEN false
             ELSE {raw} < '!' OR prefix({raw}, chr(160)) END""",
         raw,
     )

@@ -29,6 +29,7 @@ _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _CELLS_AT_ONCE = 100_000
 _USUAL_LINE_BYTES = 2**21
+_BUFFER_BYTES = 2**24
 _MOST_PADDING = 40
 
 
@@ -38,6 +39,7 @@ class CsvPart(Part):
         # Columns with a value like 007. All the files of a table share the set.
         self._only_text = only_text
         self._numeric: set[str] = set()
+        self._padded: set[Field] = set()
         self._has_spelled_numbers = False
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
@@ -109,6 +111,8 @@ class CsvPart(Part):
             for name, cells in zip(grid.names, zip(*chunk, strict=True), strict=True):
                 joined = "\0" + "\0".join(cells) + "\0"
                 self._has_spelled_numbers = self._has_spelled_numbers or has_spelled_number(joined)
+                if " \0" in joined or "\0 " in joined or "\n\0" in joined:
+                    self._padded.add(Field((name,)))
                 if _ZERO_LED_CELL.search(joined):
                     self._only_text.add(name)
                 if name in unnamed and "".join(cells).strip(PADDING):
@@ -125,7 +129,7 @@ class CsvPart(Part):
             return Query("range(0)")
         columns = list(self._columns.values())
         longest = 2 * limits.RECORD_BYTES if self.surveyed else _USUAL_LINE_BYTES
-        buffer = min(2 * longest, self.path.stat().st_size + 64)
+        buffer = min(max(2 * longest, _BUFFER_BYTES), self.path.stat().st_size + 64)
         query = Query(
             f"""read_csv({file_literal(self.path)}, auto_detect = false, header = true,
             delim = {literal(self._separator)}, quote = '"', escape = '"', compression = 'none',
@@ -166,13 +170,26 @@ class CsvPart(Part):
         )
         return cell
 
+    def missed(self, field: Field) -> None:
+        """Spaces around cells are the likeliest cause, and the cheapest to allow for."""
+        if self.plain[field] == Kind.TEXT and field not in self._padded:
+            self._padded.add(field)
+        else:
+            super().missed(field)
+
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
         name = field.path[0]
         if (name in self._only_text and kind != Kind.TEXT) or (
             name in self._numeric - self._only_text and kind == Kind.TEXT
         ):
             return None
-        return csv_shortcut(query, self._columns[field], kind, only_text=name in self._only_text)
+        return csv_shortcut(
+            query,
+            self._columns[field],
+            kind,
+            only_text=name in self._only_text,
+            trims=field in self._padded,
+        )
 
 
 def _ends_in_a_short_row(path: Path) -> bool:

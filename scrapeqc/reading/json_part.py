@@ -6,6 +6,8 @@ import json
 from collections.abc import Callable
 from enum import IntEnum
 
+import duckdb
+
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.cells import Cell, Kind, json_cell
@@ -35,12 +37,14 @@ class _Sight(IntEnum):
 
 class JsonPart(Part):
     _shapes: dict[KeyPath, Shape | None]
+    _head_records = 1
 
     def read_head(self) -> None:
         lines, whole = read_head(self.name, self.path)
         writer = RecordWriter(self.name, io.StringIO(), Report())
         writer.write_lines(lines)
         self._learn(writer.shape)
+        self._head_records = writer.records
         wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
         if whole or wide or writer.changed or writer.shape.has_rare_keys or not self.fields:
             self.survey()
@@ -74,6 +78,26 @@ class JsonPart(Part):
         )
         query.surprises.append(query.define("NOT prefix(json, '{')"))
         query.surprises.append(query.define(f"strlen(json) >= {limits.RECORD_BYTES}"))
+        return query
+
+    def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
+        """Where DuckDB detects the keys itself, it refuses any other, and needs no second parse."""
+        source = f"""read_json({file_literal(self.path)}, format = 'newline_delimited', maximum_depth = 1,
+            sample_size = {self._head_records}, compression = 'uncompressed', hive_partitioning = false,
+            maximum_object_size = {limits.RECORD_BYTES})"""
+        keys = {str(field.path[0]) for field in self.fields}
+        detected = None if self.surveyed else connection.sql(f"FROM {source}")
+        if (
+            detected is None
+            or set(detected.columns) != keys
+            or set(map(str, detected.types)) != {"JSON"}
+        ):
+            return self.query()
+        columns = {key: f"c{at}" for at, key in enumerate(detected.columns)}
+        query = Query(f"{source} AS record({', '.join(columns.values())})")
+        query.columns = {key: query.define(f"{column}::VARCHAR") for key, column in columns.items()}
+        # A line that is only null has no value either.
+        query.surprises.append(f"coalesce({', '.join(query.columns.values())}) IS NULL")
         return query
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
@@ -128,6 +152,7 @@ class _Tokens:
         self._wanted = {f.path[: end + 1] for f in fields for end in range(len(f.path))}
         self._shapes = shapes
         self._tokens: dict[KeyPath, str] = {(): "json"}
+        self._tokens |= {(key,): column for key, column in query.columns.items()}
 
     def at(self, path: KeyPath) -> str:
         if path not in self._tokens:

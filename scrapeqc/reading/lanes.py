@@ -48,7 +48,7 @@ def choose_shortcuts(part: Part) -> None:
 
 
 def lane_batches(scan: Pass) -> Iterator[Batch]:
-    part, (query, sampled) = scan.part, scan.start()
+    part, (query, sampled) = scan.part, scan.start(is_whole=scan.interest.only is None)
     cells = {field: part.own_cell(query, field) for field in scan.fields}
     shortcuts = {field: cell for field, cell in cells.items() if isinstance(cell, Shortcut)}
     texts = ", ".join(map(sample_text, cells.values()))
@@ -59,7 +59,11 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         f"({' + '.join(cell.bytes for cell in cells.values())})::BIGINT",
         # The first shortcut that missed, counted from 1.
         "CASE WHEN false THEN 0 "
-        + " ".join(f"WHEN {cell.missed} THEN {at}" for at, cell in enumerate(shortcuts.values(), 1))
+        + " ".join(
+            f"WHEN {missed} THEN {at}"
+            for at, cell in enumerate(shortcuts.values(), 1)
+            for missed in cell.missed
+        )
         + " ELSE 0 END::UTINYINT",
         f"CASE WHEN {sampled} THEN [{texts}] END",
     ]
@@ -77,7 +81,7 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         scan.heed(surprise, padded)
         if missed.any():
             for at in np.unique(missed[missed > 0]).tolist():
-                del part.plain[list(shortcuts)[at - 1]]
+                part.missed(list(shortcuts)[at - 1])
             raise MissedError
         (listed,) = next(arrays).children
         found = to_texts(listed, np.arange(listed.length))

@@ -4,6 +4,8 @@ import tempfile
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+import duckdb
+
 from scrapeqc.reading.cells import Cell, Kind
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.query import Query, any_of
@@ -51,6 +53,14 @@ class Part(ABC):
     @abstractmethod
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
         """A cheaper cell for a field outside lists, if there is one for that kind."""
+
+    def missed(self, field: Field) -> None:
+        """The field's shortcut met a value that it cannot measure."""
+        del self.plain[field]
+
+    def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
+        """As `query`, where every field outside lists will be read."""
+        return self.query()
 
     def own_cell(self, query: Query, field: Field) -> Cell:
         """The cell of one field outside lists, with no rows of its own."""

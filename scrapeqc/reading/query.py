@@ -38,6 +38,8 @@ class Query:
         # False where only some fields matter, so that no others need to be looked for.
         self.finds_new_fields = True
         self.last_spread = ""
+        # The columns of a source that has taken JSON records apart itself, by key.
+        self.columns: dict[str, str] = {}
         # All the fields that the query is for, so that they can be taken out of a record together.
         self.fields: list[Field] = []
 

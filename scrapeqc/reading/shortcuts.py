@@ -5,12 +5,23 @@ Each gives what the general cell would, and says when it meets a value for which
 
 from dataclasses import dataclass
 
-from scrapeqc.reading.cells import BLANK, SQL_PADDING, Cell, Kind, is_boolean, is_padded, unquoted
+from scrapeqc.reading.cells import (
+    BLANK,
+    SQL_PADDING,
+    Cell,
+    Kind,
+    is_boolean,
+    is_padded,
+    paddings,
+    unquoted,
+)
 from scrapeqc.reading.query import Query, literal
 
 _NO_NUMBER = "(NULL::DOUBLE)"
 # More than every spelling of a number.
 _LIKE_A_NUMBER = r"[-+\x{2212}.,'\x{2019}_\s\pZ]*[0-9][-+0-9.,'\x{2019}_eE\s\pZ]*"
+_BLANK_OR_PADDED = rf"^{BLANK}$|^[ \t\r\n\x{{a0}}]"
+_NOT_PLAIN_TEXT = f"{_BLANK_OR_PADDED}|^{_LIKE_A_NUMBER}$"
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"
 
 
@@ -19,7 +30,8 @@ class Shortcut(Cell):
     """`text` is NULL for an empty value."""
 
     only: Kind
-    missed: str
+    # Conditions, any of which shows a value that it cannot measure.
+    missed: tuple[str, ...]
 
     @property
     def filled_key(self) -> str:
@@ -41,7 +53,8 @@ class Shortcut(Cell):
 
     @property
     def bytes(self) -> str:
-        return super().bytes if self.only == Kind.NUMBER else f"coalesce(strlen({self.text}), 0)"
+        own = self.number_bytes if self.only == Kind.NUMBER else f"strlen({self.text})"
+        return f"coalesce({own}, 0)"
 
     def has_kind(self, kind: Kind) -> str:
         if kind == Kind.EMPTY:
@@ -50,7 +63,7 @@ class Shortcut(Cell):
 
 
 def _shortcut(
-    only: Kind, text: str, missed: str, number: str = _NO_NUMBER, padded: str | None = None
+    only: Kind, text: str, *missed: str, number: str = _NO_NUMBER, padded: str | None = None
 ) -> Shortcut:
     """`padded` is None for JSON."""
     kind = f"CASE WHEN {text} IS NULL THEN 0 ELSE {only:d} END"
@@ -79,29 +92,32 @@ def json_shortcut(query: Query, token: str, kind: Kind) -> Shortcut | None:
     if kind == Kind.NUMBER:
         number = query.define(f"try_cast({text} AS DOUBLE)", text)
         missed = f"({text} IS NOT NULL AND NOT coalesce(abs({number}) < {2**53}, false))"
-        return _shortcut(kind, text, missed, number)
+        return _shortcut(kind, text, missed, number=number)
     return (
         _shortcut(kind, text, f"{text} NOT IN ('true', 'false')") if kind == Kind.BOOLEAN else None
     )
 
 
-def csv_shortcut(query: Query, raw: str, kind: Kind, *, only_text: bool) -> Shortcut | None:
+def csv_shortcut(
+    query: Query, raw: str, kind: Kind, *, only_text: bool, trims: bool
+) -> Shortcut | None:
     if kind == Kind.TEXT:
-        padded = is_padded(query, raw)
-        trimmed = f"nullif(trim({raw}, {SQL_PADDING}), '')"
-        text = query.define(f"CASE WHEN {padded} THEN {trimmed} ELSE {raw} END", padded)
-        missed = f"""CASE WHEN {text} BETWEEN ':' AND '~' THEN {is_boolean(text)}
-            WHEN {text} IS NULL OR {text} LIKE '____-__-%' THEN false
-            ELSE regexp_full_match({text}, {literal(f"{BLANK}|{_LIKE_A_NUMBER}")}) END"""
-        is_blank = f"regexp_full_match({text}, '{BLANK}')"
-        blank = f"CASE WHEN {text} NOT BETWEEN '!' AND '~' THEN {is_blank} END"
-        return _shortcut(kind, text, blank if only_text else missed, padded=padded)
+        text, padded, untrimmed = raw, "false", paddings(raw)
+        if trims:
+            padded, untrimmed = is_padded(query, raw), []
+            trimmed = f"nullif(trim({raw}, {SQL_PADDING}), '')"
+            text = query.define(f"CASE WHEN {padded} THEN {trimmed} ELSE {raw} END", padded)
+        start, odd = ("!", _BLANK_OR_PADDED) if only_text else (":", _NOT_PLAIN_TEXT)
+        is_odd = f"""({text} NOT BETWEEN '{start}' AND '~' AND {text} NOT LIKE '2___-__-%'
+            AND regexp_matches({text}, {literal(odd)}))"""
+        booleans = [] if only_text else [f"({is_boolean(text)})"]
+        return _shortcut(kind, text, *untrimmed, is_odd, *booleans, padded=padded)
     if kind == Kind.NUMBER:
         number = query.define(f"try_cast({raw} AS DOUBLE)")
         missed = f"""CASE WHEN {raw} BETWEEN '1' AND ':' AND abs({number}) < {2**53}
             THEN contains({raw}, '_') OR suffix({raw}, ' ') OR suffix({raw}, chr(10))
             ELSE NOT regexp_full_match({raw}, '{_PLAIN_NUMBER}')
                 OR NOT abs({number}) < {2**53} END"""
-        return _shortcut(kind, raw, missed, number, padded="false")
+        return _shortcut(kind, raw, missed, number=number, padded="false")
     missed = f"{raw} NOT IN ('true', 'false', 'True', 'False', 'TRUE', 'FALSE')"
     return _shortcut(kind, raw, missed, padded="false") if kind == Kind.BOOLEAN else None
