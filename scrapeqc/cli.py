@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from scrapeqc.commands import check, drill, export, resolve, train
+from scrapeqc.commands import check, drill, export, push, resend, resolve, train
 from scrapeqc.errors import InputError
 
 UNREADABLE = 2
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="scrapeqc", description="Tells when and why a web scraper broke."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check, train, drill, resolve, export):
+    for command in (check, train, drill, resolve, export, push, resend):
         name = command.__name__.rpartition(".")[2]
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

@@ -13,13 +13,13 @@ from django.utils import timezone
 
 from apps.accounts.errors import Invalid
 from apps.accounts.roles import Permission
-from apps.portal.file_dates import read_dates
 from apps.portal.pages import ACTION, FORM, MemberRequest, member_page, posted, refusal_in_form
 from apps.robots.access import access_robot
 from apps.robots.models import Robot
 from apps.runs.models import Mode
 from apps.runs.receiving import require_whole_body
 from apps.runs.services import upload_run
+from scrapeqc.file_dates import read_dates
 
 
 class FilesInput(forms.FileInput):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.portal.file_dates import read_dates
+from scrapeqc.file_dates import read_dates
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
