@@ -227,7 +227,7 @@ class Runs(RunView):
         responses={201: RunSerializer},
     )
     def post(self, request: Request, slug: str) -> Response:
-        """Upload a run as files, to be checked in the background; or, with JSON, open a live run."""
+        """Upload a run as files, to be checked in the background. With JSON, open a live run."""
         robot = access_robot(self.organization, slug)
         self.require(Permission.MANAGE_RUNS)
         if request.content_type.lower().startswith(JsonParser.media_type):

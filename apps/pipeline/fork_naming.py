@@ -42,9 +42,7 @@ def name_short_forks(verdict: scrapeqc.Verdict, rows_by_fork: Sequence[int]) -> 
         return
     rows = sum(rows_by_fork[at] for at in short)
     emitted = f"only {rows:,} record{'' if rows == 1 else 's'}" if rows else "nothing"
-    remark = (
-        f"{name_forks(short)} emitted {emitted}, against about {usual:,.0f} for each other fork"
-    )
+    remark = f"{name_forks(short)} emitted {emitted}, the others about {usual:,.0f} each"
     too_few = {
         check.metric
         for check in verdict.checks

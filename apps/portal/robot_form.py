@@ -35,7 +35,7 @@ class RobotForm(forms.Form):
     )
     time_limit = forms.CharField(
         required=False,
-        help_text="A live run is DEFUNCT after this long with no emit or heartbeat. If empty, 30 minutes.",
+        help_text="A live run that is silent for this long is DEFUNCT. If empty, 30 minutes.",
     )
     identity = forms.CharField(
         required=False, help_text="The fields that identify a record, with commas between them."

@@ -58,7 +58,7 @@ class RobotAdmin(StaffAdmin[Robot]):
         )
 
     def get_fields(self, request: HttpRequest, obj: Robot | None = None) -> list[Any]:
-        settings = ["expected_interval", "identity", "records_at", "keep_learning"]
+        settings = ["expected_interval", "time_limit", "identity", "records_at", "keep_learning"]
         if obj is None:  # its people can be chosen once its organization is known
             return ["organization", "slug", "name", *settings]
         return [*self.get_readonly_fields(request, obj), "name", "owner", "clients", *settings]

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import Sum
 from django.utils import timezone
 
@@ -54,7 +54,7 @@ def store_emit(*, actor: Actor, run: Run, batch: Batch, key: str = "") -> bool:
             return False
         raise
     if was_silent:
-        with transaction.atomic():
+        with actor.changing(run.organization, Permission.MANAGE_RUNS):
             revive(run)
     return True
 

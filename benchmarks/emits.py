@@ -1,0 +1,169 @@
+"""Records a second into a real `serve`, in emits of 500 from 8 forks, with none lost or doubled.
+
+    python -m benchmarks.emits [--records N] [--postgres [URL]]
+
+`--postgres` with no URL starts a server of its own. A URL must name an empty database.
+"""
+
+import argparse
+import http.client
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+FORKS, PER_EMIT = 8, 500
+MUST, GOAL = 20_000, 100_000
+REPEAT_EVERY = 20
+MANAGE = [sys.executable, str(Path(__file__).resolve().parent.parent / "manage.py")]
+
+
+class Connection:
+    def __init__(self, port: int, key: str) -> None:
+        self.http = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+
+    def send(self, path: str, body: bytes | None = None, key: str = "") -> bytes:
+        headers = self.headers | ({"Idempotency-Key": key} if key else {})
+        self.http.request("POST" if body else "GET", f"/api/v1/{path}", body, headers)
+        response = self.http.getresponse()
+        content = response.read()
+        if response.status >= 300:
+            raise SystemExit(f"{path} answered {response.status}: {content[:300]!r}")
+        return content
+
+
+def emit_body(fork: int, first: int) -> bytes:
+    records = [
+        {
+            "id": number,
+            "url": f"https://shop.example/products/{number}",
+            "title": f"Product {number * 7919 % 100_003} in a box",
+            "price": number * 31 % 9000 / 100,
+            "in_stock": number % 7 > 0,
+            "seller": {"name": f"Seller {number % 211}", "rating": number % 50 / 10},
+        }
+        for number in range(first, first + PER_EMIT)
+    ]
+    return json.dumps({"fork": fork, "records": records}).encode()
+
+
+def measure(port: int, key: str, records: int) -> bool:
+    def call(path: str, body: object = None) -> Any:
+        content = None if body is None else json.dumps(body).encode()
+        return json.loads(Connection(port, key).send(path, content))
+
+    each = max(1, records // (FORKS * PER_EMIT))
+    records = each * FORKS * PER_EMIT
+    bodies = [
+        [emit_body(fork, (fork * each + at) * PER_EMIT) for at in range(each)]
+        for fork in range(FORKS)
+    ]
+    call("robots/", {"slug": "shop"})
+    path = f"runs/{call('robots/shop/runs/', {'forks': FORKS})['id']}/"
+
+    def feed(fork: int) -> None:
+        connection = Connection(port, key)
+        for at, body in enumerate(bodies[fork]):
+            for _ in range(1 if at % REPEAT_EVERY else 2):
+                connection.send(f"{path}emits/", body, f"{fork}-{at}")
+        connection.send(f"{path}finish/", json.dumps({"fork": fork}).encode())
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(FORKS) as pool:
+        list(pool.map(feed, range(FORKS)))
+    seconds = time.perf_counter() - started
+    wait_for(lambda: call(path)["status"] != "CHECKING")
+    judged = time.perf_counter() - started - seconds
+    run = call(path)
+    ids = [
+        json.loads(line)["id"]
+        for file in run["files"]
+        for line in Connection(port, key).send(f"{path}files/{file['id']}/").splitlines()
+    ]
+    exact = sorted(ids) == list(range(records)) and run["rows"] == records
+    print(f"{records:,} records in {seconds:.2f} s: {records / seconds:,.0f} a second")
+    print(f"must {MUST:,}, goal {GOAL:,}; load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    print(f"{run['status']} {judged:.1f} s later; each record stored once: {exact}")
+    return exact and records / seconds >= MUST
+
+
+def wait_for(condition: Callable[[], Any]) -> Any:
+    deadline = time.monotonic() + 300
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if result := condition():
+                return result
+        time.sleep(0.1)
+    raise SystemExit("The portal did not answer in time.")
+
+
+@contextmanager
+def postgres(folder: Path) -> Iterator[str]:
+    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    data = folder / "postgres"
+    data.mkdir()
+    user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    if user:
+        folder.chmod(0o711)
+        shutil.chown(data, user)
+
+    def control(*arguments: str) -> None:
+        command = [str(found), "--silent", "-D", str(data), *arguments]
+        subprocess.run(command, check=True, user=user, cwd=data, stdout=subprocess.DEVNULL)
+
+    control("initdb", "-o", "-U bench -A trust -E UTF8 --no-sync")
+    control("start", "-l", str(data / "log"), "-o", f"-p {port} -h 127.0.0.1 -k {data}")
+    try:
+        yield f"postgres://bench@127.0.0.1:{port}/postgres"
+    finally:
+        control("stop", "-m", "fast")
+
+
+@contextmanager
+def portal(folder: Path, database: str) -> Iterator[tuple[int, str]]:
+    env = {name: os.environ[name] for name in ("PATH", "WEB_CONCURRENCY") if name in os.environ}
+    env |= {"SCRAPEQC_HOME": str(folder / "home"), "DATABASE_URL": database}
+    bootstrap = [*MANAGE, "bootstrap", "--org", "bench", "--email", "admin@example.com"]
+    key = subprocess.check_output(bootstrap, env=env, text=True).split()[-1]
+    log = folder / "log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*MANAGE, "serve", "--port=0"], env=env, stdout=output) as server,
+    ):
+        try:
+            port = int(wait_for(lambda: re.search(r"is at \S+:(\d+)/", log.read_text()))[1])
+            wait_for(lambda: Connection(port, key).send("robots/"))
+            time.sleep(3)  # the workers are still starting
+            yield port, key
+        finally:
+            server.terminate()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=400_000)
+    parser.add_argument("--postgres", nargs="?", const="own", default="", metavar="URL")
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        own = options.postgres == "own"
+        database = stack.enter_context(postgres(folder)) if own else options.postgres
+        print("PostgreSQL" if database else "SQLite")
+        return 0 if measure(*stack.enter_context(portal(folder, database)), options.records) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
