@@ -18,6 +18,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.invitations import create_invitation
 from apps.accounts.keys import create_key
 from apps.accounts.models import Organization, TenantModel
+from apps.alerts.webhooks import create_webhook
 from apps.approvals import access
 from apps.approvals.rules import set_rules
 from apps.approvals.services import approve, override, reject
@@ -111,6 +112,13 @@ ROUTES = {
     "portal:review_default": Open.MEMBERS,
     "portal:entity_settings": Open.MEMBERS,
     "portal:undo_review": Open.MEMBERS,
+    "portal:webhooks": Open.MEMBERS,
+    "portal:webhook": Open.MEMBERS,
+    "portal:webhook_test": Open.MEMBERS,
+    "portal:webhook_send_again": Open.MEMBERS,
+    "portal:webhook_delete": Open.MEMBERS,
+    "portal:email_resume": Open.MEMBERS,
+    "portal:email_choices": Open.USERS,
     "portal:waiting": Open.USERS,
     "portal:notifications": Open.USERS,
     # REST
@@ -180,6 +188,14 @@ ROUTES = {
     "api:default_review": Open.ITS_KEYS,
     "api:snapshots": Open.ANY_KEY,
     "api:waiting": Open.ANY_KEY,
+    "api:webhooks": Open.ANY_KEY,
+    "api:email_choices": Open.ANY_KEY,
+    "api:bounces": Open.ANY_KEY,
+    "api:webhook": Open.ITS_KEYS,
+    "api:webhook_messages": Open.ITS_KEYS,
+    "api:webhook_test": Open.ITS_KEYS,
+    "api:webhook_send_again": Open.ITS_KEYS,
+    "api:bounce": Open.ITS_KEYS,
     "api:notifications": Open.ANY_KEY,
     "api:notifications_read": Open.ANY_KEY,
     # Logging in
@@ -217,6 +233,8 @@ ROUTES = {
     **admin_pages("accounts", "apikey"),
     **admin_pages("accounts", "auditentry"),
     **admin_pages("alerts", "outboxemail"),
+    **admin_pages("alerts", "webhook"),
+    **admin_pages("alerts", "webhookmessage"),
     **admin_pages("approvals", "snapshot"),
     **admin_pages("approvals", "ruleversion"),
     **admin_pages("entities", "runresolution"),
@@ -260,7 +278,10 @@ def arguments(trained_robot, history, actors, upload, work):
     invitation, _ = create_invitation(
         actor=admin, organization=organization, email="invited@example.com", role="viewer"
     )
+    hook = {"name": "Confidential", "url": "https://example.com/", "events": ["robot.late"]}
+    webhook = create_webhook(actor=admin, organization=organization, **hook)
     return {
+        "webhook_id": webhook.pk,
         "org": organization.slug,
         "slug": trained_robot.slug,
         "run_id": run.pk,

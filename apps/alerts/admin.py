@@ -5,8 +5,8 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from apps.accounts.staff_admin import StaffAdmin
-from apps.alerts.models import OutboxEmail
+from apps.accounts.staff_admin import StaffAdmin, admin_link
+from apps.alerts.models import OutboxEmail, Webhook, WebhookMessage
 
 SUMMARY = ("subject", "recipient", "organization", "state", "attempts", "created_at")
 
@@ -39,3 +39,25 @@ class OutboxEmailAdmin(StaffAdmin[OutboxEmail]):
 
     def message(self, email: OutboxEmail) -> str:
         return format_html("<pre>{}</pre>", email.text)
+
+
+@admin.register(Webhook)
+class WebhookAdmin(StaffAdmin[Webhook]):
+    list_display = ("name", "organization", "kind", "host", "enabled", "log")
+    fields = [*list_display, "events", "created_at"]
+    list_filter = ["kind", "enabled", "organization"]
+    list_select_related = ["organization"]
+    search_fields = ["name"]
+
+    def log(self, webhook: Webhook) -> str:
+        query = f"?webhook__id__exact={webhook.pk}"
+        return admin_link("Log", "alerts_webhookmessage_changelist", query=query)
+
+
+@admin.register(WebhookMessage)
+class WebhookMessageAdmin(StaffAdmin[WebhookMessage]):
+    list_display = ("title", "webhook", "organization", "event", "state", "attempts", "created_at")
+    fields = [*list_display, "due_at", "sent_at", "last_error", "body"]
+    list_filter = [StateFilter, "created_at", "organization"]
+    list_select_related = ["organization", "webhook"]
+    search_fields = ["title", "event"]

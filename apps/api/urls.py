@@ -3,6 +3,7 @@ from django.urls import path
 from apps.api import (
     decisions,
     deliveries,
+    emails,
     entities,
     evidence,
     invitations,
@@ -20,6 +21,7 @@ from apps.api import (
     snapshots,
     snoozes,
     thresholds,
+    webhooks,
 )
 
 RULES = "robots/<slug:slug>/rules/"
@@ -28,6 +30,7 @@ GROUP_REVIEWS = "robots/<slug:slug>/group-reviews/"
 DEFAULT_REVIEWS = "robots/<slug:slug>/default-reviews/"
 SNAPSHOT = "snapshots/<int:snapshot_id>/"
 TEST = f"{SNAPSHOT}tests/<int:test_id>/"
+WEBHOOK = "webhooks/<int:webhook_id>/"
 
 app_name = "api"
 urlpatterns = [
@@ -108,6 +111,14 @@ urlpatterns = [
     path(f"{TEST}decide/", decisions.Decide.as_view(), name="decide"),
     path(f"{TEST}records/", evidence.FailingRecords.as_view(), name="failing"),
     path(f"{TEST}download/", evidence.FailingFile.as_view(), name="failing_file"),
+    path("webhooks/", webhooks.Webhooks.as_view(), name="webhooks"),
+    path(WEBHOOK, webhooks.OneWebhook.as_view(), name="webhook"),
+    path(f"{WEBHOOK}messages/", webhooks.Log.as_view(), name="webhook_messages"),
+    path(f"{WEBHOOK}test/", webhooks.SendTest.as_view(), name="webhook_test"),
+    path(f"{WEBHOOK}send-again/", webhooks.SendAgain.as_view(), name="webhook_send_again"),
+    path("email-choices/", emails.EmailChoices.as_view(), name="email_choices"),
+    path("bounces/", emails.Bounces.as_view(), name="bounces"),
+    path("bounces/<int:member_id>/", emails.OneBounce.as_view(), name="bounce"),
     path("notifications/", notifications.Notifications.as_view(), name="notifications"),
     path("notifications/read/", notifications.MarkRead.as_view(), name="notifications_read"),
 ]

@@ -1,10 +1,12 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from apps.alerts.letters import CHOICES_PATH
 from apps.portal import (
     dashboard,
     decisions,
     delivery_settings,
     drills,
+    emails,
     entities,
     entity_settings,
     inbox,
@@ -21,6 +23,7 @@ from apps.portal import (
     snapshots,
     snoozes,
     uploads,
+    webhooks,
 )
 
 robot_pages = [
@@ -92,6 +95,12 @@ organization_pages: list[URLPattern | URLResolver] = [
     path("snapshots/<int:snapshot_id>/", include(snapshot_pages)),
     path("deliveries/", snapshot_lists.deliveries, name="deliveries"),
     path("members/", members.members, name="members"),
+    path("members/<int:member_id>/resume-email/", emails.resume, name="email_resume"),
+    path("webhooks/", webhooks.index, name="webhooks"),
+    path("webhooks/<int:webhook_id>/", webhooks.show, name="webhook"),
+    path("webhooks/<int:webhook_id>/test/", webhooks.test, name="webhook_test"),
+    path("webhooks/<int:webhook_id>/send-again/", webhooks.send_again, name="webhook_send_again"),
+    path("webhooks/<int:webhook_id>/delete/", webhooks.delete, name="webhook_delete"),
     path("keys/", keys.keys, name="keys"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="key_revoke"),
 ]
@@ -100,6 +109,7 @@ app_name = "portal"
 urlpatterns = [
     path("", dashboard.home, name="home"),
     path("invitations/<slug:token>/", invitations.accept, name="invitation"),
+    path(CHOICES_PATH, emails.choices, name="email_choices"),
     path("waiting/", inbox.waiting, name="waiting"),
     path("notifications/", inbox.notifications, name="notifications"),
     path("o/<slug:org>/", include(organization_pages)),

@@ -8,6 +8,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
 from apps.accounts.services import add_member, create_organization
 from apps.alerts.outbox import queue_email
+from apps.alerts.webhooks import create_webhook, send_test
 from apps.approvals.models import Snapshot, SnapshotTest
 from apps.approvals.rules import set_rules
 from apps.entities.models import DefaultReview, GroupReview, RunResolution
@@ -40,6 +41,8 @@ def add_one_of_everything(number):
     review = {"organization": organization, "robot": robot, "key": "k"}
     GroupReview(**review, same=True, pairs=[["<b>", "b"]], summary="<b>").save()
     DefaultReview(**review, field="<b>", value="<b>", kind="common").save()
+    webhook = create_webhook(**there, name="<b>", url="https://example.com/<b>")
+    send_test(actor=Actor.system(), webhook=webhook)
     letter = dict.fromkeys(["subject", "text", "html", "key"], "<b>Broken</b>")
     queue_email(organization=organization, recipients=[member.email], **letter)
 
