@@ -27,6 +27,14 @@ CONFIG = """
 "path.file_id" = 1
 "path.member_id" = 1
 "path.key_id" = 2
+
+[[operations]]
+include-path-regex = "emits|heartbeat"
+parameters = { "path.run_id" = 2 }
+
+[[operations]]
+include-path-regex = "finish/|fail/"
+parameters = { "path.run_id" = 3 }
 """
 OPTIONS = [
     *("--checks", "not_a_server_error", "--phases", "fuzzing", "--max-examples", "10"),
@@ -56,6 +64,8 @@ def seed(api: str, key: str) -> None:
     file = ("run.jsonl", (ROOT / "examples/next.jsonl").read_bytes())
     http.post(f"{api}/robots/shop/runs/", files={"file": file}).raise_for_status()
     wait_until(lambda: http.get(f"{api}/runs/1/").json()["snapshot"])
+    for _ in range(2):
+        http.post(f"{api}/robots/shop/runs/", json={"forks": 3}).raise_for_status()
     for call in ("robots/shop/train", "runs/1/entities"):
         http.post(f"{api}/{call}/").raise_for_status()
 

@@ -92,6 +92,10 @@ class DefaultFilterSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(["placeholder", "common"], required=False)
 
 
+class RowFilterSerializer(serializers.Serializer[Any]):
+    row = serializers.IntegerField(required=False, help_text="Only those that hold this record.")
+
+
 class ExportSerializer(serializers.Serializer[Any]):
     one_per_entity = serializers.BooleanField(default=False)
 
@@ -122,13 +126,24 @@ class Listing(ApiView[RunResolution]):
 
     def records_in(self, run_id: int, name: str) -> Response:
         run = access_run(self.organization, run_id)
-        return self.page_of(visible(self.actor, run, getattr(require_result(run), name)))
+        found: Sequence[Any] = visible(self.actor, run, getattr(require_result(run), name))
+        if (row := self.query(RowFilterSerializer).get("row")) is not None:
+            found = [
+                each
+                for each in found
+                if any(row in group.rows for group in getattr(each, "parts", [each]))
+            ]
+        return self.page_of(found)
 
 
 class Sure(Listing):
     serializer_class = GroupSerializer
 
-    @extend_schema(operation_id="list_sure_duplicates", responses=GroupSerializer(many=True))
+    @extend_schema(
+        operation_id="list_sure_duplicates",
+        parameters=[RowFilterSerializer],
+        responses=GroupSerializer(many=True),
+    )
     def get(self, request: Request, run_id: int) -> Response:
         """List the groups of sure duplicates."""
         return self.records_in(run_id, "groups")
@@ -137,7 +152,11 @@ class Sure(Listing):
 class Possible(Listing):
     serializer_class = GroupSerializer
 
-    @extend_schema(operation_id="list_possible_duplicates", responses=GroupSerializer(many=True))
+    @extend_schema(
+        operation_id="list_possible_duplicates",
+        parameters=[RowFilterSerializer],
+        responses=GroupSerializer(many=True),
+    )
     def get(self, request: Request, run_id: int) -> Response:
         """List the groups of possible duplicates, for review."""
         return self.records_in(run_id, "possible")
@@ -146,7 +165,11 @@ class Possible(Listing):
 class Splits(Listing):
     serializer_class = SplitSerializer
 
-    @extend_schema(operation_id="list_splits", responses=SplitSerializer(many=True))
+    @extend_schema(
+        operation_id="list_splits",
+        parameters=[RowFilterSerializer],
+        responses=SplitSerializer(many=True),
+    )
     def get(self, request: Request, run_id: int) -> Response:
         """List the entities that came apart once default values were left out."""
         return self.records_in(run_id, "splits")
@@ -163,9 +186,7 @@ class Defaults(Listing):
     def get(self, request: Request, run_id: int) -> Response:
         """List the run's default values."""
         found = require_result(access_run(self.organization, run_id)).defaults
-        asked = DefaultFilterSerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        for name, wanted in asked.validated_data.items():
+        for name, wanted in self.query(DefaultFilterSerializer).items():
             found = [value for value in found if getattr(value, name) == wanted]
         return self.page_of(found)
 
@@ -177,7 +198,6 @@ class Download(ApiView[RunResolution]):
     def get(self, request: Request, run_id: int) -> FileResponse:
         """Download the run with an entity id column, or one record per entity. CSV by default."""
         run = access_run(self.organization, run_id)
-        asked = ExportSerializer(data=request.query_params)
-        asked.is_valid(raise_exception=True)
+        asked = self.query(ExportSerializer)
         format = format_of(request) or "csv"
-        return download_entities(actor=self.actor, run=run, format=format, **asked.validated_data)
+        return download_entities(actor=self.actor, run=run, format=format, **asked)

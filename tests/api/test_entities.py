@@ -70,3 +70,12 @@ def test_others_see_100_undelivered_records_and_change_nothing(api_as, resolved,
     refused(api.get("robots/shop/group-reviews/"), 403)
     for path in (resolved, f"{resolved}review/", "robots/shop/default-reviews/"):
         refused(api.post(path), 403)
+
+
+def test_groups_and_default_values_are_filtered(api, resolved):
+    group = api.get(f"{resolved}sure/").json()["results"][0]
+    assert api.get(f"{resolved}sure/", {"row": group["rows"][0]}).json()["results"] == [group]
+    assert api.get(f"{resolved}came-apart/?row=600").json()["count"] == 0
+    found = api.get(f"{resolved}default-values/?kind=placeholder").json()["results"]
+    assert {value["kind"] for value in found} == {"placeholder"}
+    assert api.get(f"{resolved}default-values/?field=absent").json()["count"] == 0

@@ -93,6 +93,11 @@ class ApiView(GenericAPIView[Row]):
         bound.is_valid(raise_exception=True)
         return dict(bound.validated_data)
 
+    def query(self, serializer: type[BaseSerializer[Any]]) -> dict[str, Any]:
+        bound = serializer(data=self.request.query_params)
+        bound.is_valid(raise_exception=True)
+        return dict(bound.validated_data)
+
     def answer(self, row: object, status: int = 200, location: str | None = None) -> Response:
         headers = {"Location": location} if location else None
         return Response(self.get_serializer(row).data, status=status, headers=headers)
