@@ -55,12 +55,10 @@ class LiveRun:
             self._seal(table)
 
     def finish(self) -> None:
-        times = {
-            "finished_at": datetime.now(UTC).isoformat(),
-            "duration": round(time.monotonic() - self._started, 3),
-        }
-        # The portal times a run of several forks: no one of them knows when it began.
-        self._end("finish", times if self._unsent.manifest.fork is None else {})
+        times: dict[str, Any] = {"finished_at": datetime.now(UTC).isoformat()}
+        if self._unsent.manifest.fork is None:  # No one fork knows when the run began.
+            times["duration"] = round(time.monotonic() - self._started, 3)
+        self._end("finish", times)
 
     def fail(self, reason: str) -> None:
         self._end("fail", {"reason": printable(reason, 500)})
@@ -117,9 +115,9 @@ class LiveRun:
             for table in list(self._open):
                 self._seal(table)
         try:
-            self._thread.join()
             self._unsent.manifest.ending = (call, body)
             self._unsent.save()
+            self._thread.join()
             self._sender.send_the_rest()
         except PortalError as error:
             logger.error("%s. %s", error, self._unsent.advice)

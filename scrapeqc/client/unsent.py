@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 import uuid
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ class Unsent:
 
     def __init__(self, folder: Path, fresh: Manifest | None = None) -> None:
         self.folder = folder
+        self._saving = threading.Lock()
         if fresh:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock = FileLock(folder / "lock", thread_local=False)
@@ -65,8 +67,9 @@ class Unsent:
 
     def save(self) -> None:
         draft = self.folder / "draft"
-        draft.write_bytes(msgspec.json.encode(self.manifest))
-        draft.replace(self.folder / MANIFEST)
+        with self._saving:
+            draft.write_bytes(msgspec.json.encode(self.manifest))
+            draft.replace(self.folder / MANIFEST)
 
     def release(self) -> None:
         self._lock.release()

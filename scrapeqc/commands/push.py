@@ -28,9 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     modes.add_argument(
         "--backfill", action="store_true", help="send past runs, dated by their files' names"
     )
-    add(
-        "--finished-at", type=datetime.fromisoformat, metavar="TIME", help="ISO 8601 (default: now)"
-    )
+    add("--finished-at", type=datetime.fromisoformat, metavar="TIME", help="in ISO 8601")
     add("--duration", type=float, metavar="SECONDS", help="how long the run took")
     add("--inputs", type=Path, help="the run's input URLs, one on each line")
     add_patience(parser)
@@ -64,6 +62,8 @@ def run(options: Namespace) -> int:
         inputs = options.inputs.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     runs = _runs(options)
     sent = []
+    if len(runs) > 1:
+        print(f"Sending {len(runs):,} past runs. If this stops, repeat it to send the rest.")
     with connected(options) as client:
         for number, (finished_at, files) in enumerate(runs, 1):
             sent.append(

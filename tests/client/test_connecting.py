@@ -1,6 +1,7 @@
 """The manual's examples and real crawls, against a real `serve`."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -98,3 +99,24 @@ def test_a_crawl_outlives_an_outage_and_a_new_layout_is_caught(user, site, dead_
     failed = user.latest("crawled")
     assert failed.status == "FAILED"
     assert "1 request reached the limit of retries" in failed.findings[0]
+
+
+def test_resend_sends_a_kept_upload_once_and_what_a_killed_scraper_left(user, dead_url, tmp_path):
+    user.api("POST", "robots/", {"slug": "kept"})
+    file = tmp_path / "März.jsonl"
+    file.write_text('{"a": 1}\n')
+    push = ["scrapeqc", "push", file, "--robot=kept", "--patience=0"]
+    user.run(*push, exits=2, SCRAPEQC_URL=dead_url)
+    file.unlink()
+    copy = shutil.copytree(user.client.unsent()[0], tmp_path / "copy")
+    assert user.client.resend(user.client.unsent()[0]) == user.client.resend(copy)
+    assert user.latest("kept").run["rows"] == 1
+
+    killed = (
+        "import os; from scrapeqc.client import Client; run = Client().live('kept');"
+        "[run.add({'n': n}) for n in range(1234)]; os._exit(9)"
+    )
+    user.run(sys.executable, "-c", killed, exits=9)
+    user.run("scrapeqc", "resend")
+    died = user.latest("kept")
+    assert (died.status, died.run["rows"]) == ("FAILED", 1234)
