@@ -118,8 +118,6 @@ class Entities(ApiView[RunResolution]):
 
 
 class Listing(ApiView[RunResolution]):
-    filter_backends = []  # these lists are not querysets
-
     def page_of(self, listed: Sequence[Any]) -> Response:
         rows = self.paginate_queryset(listed)
         return self.get_paginated_response(self.get_serializer(rows, many=True).data)

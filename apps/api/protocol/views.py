@@ -41,7 +41,6 @@ class ApiView(GenericAPIView[Row]):
 
     authentication_classes = [BearerKey]
     content_negotiation_class = AlwaysJson
-    filter_backends = [DjangoFilterBackend]
     metadata_class = None
     pagination_class = Paging
     parser_classes: Sequence[type[BaseParser]] = [JsonParser, FormParser, MultipartFormParser]
@@ -52,6 +51,11 @@ class ApiView(GenericAPIView[Row]):
     claim: Claim | None = None
     actor: Actor
     organization: Organization
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if hasattr(cls, "filterset_class"):
+            cls.filter_backends = [DjangoFilterBackend]
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with ExitStack() as self._until_answered:
