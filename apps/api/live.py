@@ -16,7 +16,7 @@ from apps.api.protocol.fields import FiniteNumber, TextList
 from apps.api.protocol.idempotency import HEADER
 from apps.api.runs import FinishTime, RunView
 from apps.pipeline.dying import fail_run
-from apps.runs.access import access_run
+from apps.runs.access import access_run, access_run_to_emit
 from apps.runs.emits import store_emit
 from apps.runs.live import finish_run, heartbeat
 from apps.runs.models import Run
@@ -64,7 +64,9 @@ class Emits(LiveView):
     @extend_schema(operation_id="emit", request=EmitSerializer, responses={201: EmittedSerializer})
     def post(self, request: Request, run_id: int) -> Response:
         """Add records to a live run: at most 32 MiB, gzipped or not. The answer means stored."""
-        run, batch = self.run(run_id), read_batch(request)
+        run = access_run_to_emit(self.organization, run_id)
+        self.require(Permission.MANAGE_RUNS)
+        batch = read_batch(request)
         is_new = store_emit(
             actor=self.actor, run=run, batch=batch, key=request.headers.get(HEADER, "")
         )

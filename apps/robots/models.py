@@ -57,7 +57,8 @@ class Robot(TenantModel):
     )
     replace_snapshots = models.BooleanField(
         default=True,
-        help_text="A new snapshot replaces older ones. Turn off if each run holds different records.",
+        help_text="A new snapshot replaces older ones. "
+        "Turn off if each run holds different records.",
     )
     resolve_runs = models.BooleanField(
         default=False, help_text="Find the entities and default values of every run."

@@ -18,6 +18,14 @@ def access_run(organization: Organization, run_id: int | str) -> Run:
     return one_or_404(runs_of(organization), pk=run_id)
 
 
+def access_run_to_emit(organization: Organization, run_id: int | str) -> Run:
+    """With no joins and few columns, since a robot may emit hundreds of times a second."""
+    bare = runs_of(organization).select_related(None).order_by("pk").only("organization", "robot")
+    run = one_or_404(bare, pk=run_id)
+    run.organization = organization
+    return run
+
+
 def access_run_file(actor: Actor, run: Run, file_id: int | str) -> RunFile:
     """A file to download. Customers get data through a delivery, not from here."""
     actor.require(Permission.DOWNLOAD_RUN_FILES, run.organization)

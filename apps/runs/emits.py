@@ -18,6 +18,7 @@ from apps.runs.models import MAX_TABLE_LENGTH, Emit, Fork, Run
 from apps.runs.receiving import TooLarge
 
 MAX_TABLES = 100
+SIZE_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,6 @@ def store_emit(*, actor: Actor, run: Run, batch: Batch, key: str = "") -> bool:
         content=zlib.compress(batch.lines, 1),
     )
     try:
-        _require_room(run, batch)
         with actor.changing(run.organization, Permission.MANAGE_RUNS):
             was_silent = _count(run, batch, table)
             emit.save()
@@ -59,7 +59,11 @@ def store_emit(*, actor: Actor, run: Run, batch: Batch, key: str = "") -> bool:
     return True
 
 
-def _require_room(run: Run, batch: Batch) -> None:
+def _require_room(run: Run, fork: Fork, batch: Batch) -> None:
+    # Adding up all forks costs a query, so it is done each time that this one has grown a step.
+    step = settings.SCRAPEQC_MAX_RUN_BYTES // SIZE_STEPS + 1
+    if fork.size // step == (fork.size + len(batch.lines)) // step:
+        return
     held = run.forks.aggregate(size=Sum("size", default=0))["size"]
     if held + len(batch.lines) > settings.SCRAPEQC_MAX_RUN_BYTES:
         raise TooLarge(f"A run may hold at most {settings.SCRAPEQC_MAX_RUN_BYTES // 2**20:,} MB.")
@@ -69,9 +73,10 @@ def _count(run: Run, batch: Batch, table: str) -> bool:
     """Only the fork is locked, so that forks do not wait for each other. True if it was silent."""
     fork = run.forks.select_for_update().filter(number=batch.fork).first()
     if fork is None or fork.state not in Fork.OPEN:
-        run.refresh_from_db()
+        run.refresh_from_db(fields=["status"])
         require_live(run)
         raise WrongState(f"Fork {batch.fork} has finished.") if fork else no_such_fork(run)
+    _require_room(run, fork, batch)
     tables = fork.tables if table in fork.tables else [*fork.tables, table]
     if len(tables) > MAX_TABLES:
         raise Invalid(f"A fork can emit to at most {MAX_TABLES} tables.", "table")

@@ -242,3 +242,11 @@ def test_the_page_shows_each_forks_progress(live, client, members):
     assert "Fork 1" in client.get(poll, headers={"HX-Request": "true"}).text
     run.post("finish")
     assert client.get(poll, headers={"HX-Request": "true"}).headers["HX-Refresh"] == "true"
+
+
+def test_emits_past_a_runs_size_limit_are_refused(live, settings):
+    settings.SCRAPEQC_MAX_RUN_BYTES = 1000
+    run, records = live(forks=2), [{"a": "x" * 600}]
+    assert run.post("emits", "k", records=records).status_code == 201
+    refused(run.post("emits", records=records, fork=1), 413)
+    assert run.post("emits", "k", records=records).status_code == 201

@@ -99,7 +99,8 @@ class Migration(migrations.Migration):
                     "replace_snapshots",
                     models.BooleanField(
                         default=True,
-                        help_text="A new snapshot replaces older ones. Turn off if each run holds different records.",
+                        help_text="A new snapshot replaces older ones. "
+                        "Turn off if each run holds different records.",
                     ),
                 ),
                 (
@@ -137,7 +138,8 @@ class Migration(migrations.Migration):
                     "sigmas",
                     models.FloatField(
                         default=6.0,
-                        help_text="The critical count is the mean plus this many standard deviations.",
+                        help_text="The critical count is the mean plus this many "
+                        "standard deviations.",
                         validators=[
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(100),
