@@ -146,7 +146,8 @@ def paddings(raw: str) -> list[str]:
 
 def is_padded(query: Query, raw: str) -> str:
     return query.define(
-        f"""CASE WHEN {" OR ".join(paddings(raw))} THEN true WHEN {raw} BETWEEN '!' AND '~' THEN false
+        f"""CASE WHEN {" OR ".join(paddings(raw))} THEN true
+            WHEN {raw} BETWEEN '!' AND '~' THEN false
             ELSE {raw} < '!' OR prefix({raw}, chr(160)) END""",
         raw,
     )

@@ -82,9 +82,9 @@ class JsonPart(Part):
 
     def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
         """Where DuckDB detects the keys itself, it refuses any other, and needs no second parse."""
-        source = f"""read_json({file_literal(self.path)}, format = 'newline_delimited', maximum_depth = 1,
-            sample_size = {self._head_records}, compression = 'uncompressed', hive_partitioning = false,
-            maximum_object_size = {limits.RECORD_BYTES})"""
+        source = f"""read_json({file_literal(self.path)}, format = 'newline_delimited',
+            maximum_depth = 1, sample_size = {self._head_records}, compression = 'uncompressed',
+            hive_partitioning = false, maximum_object_size = {limits.RECORD_BYTES})"""
         keys = {str(field.path[0]) for field in self.fields}
         detected = None if self.surveyed else connection.sql(f"FROM {source}")
         if (

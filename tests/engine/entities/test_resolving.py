@@ -21,7 +21,8 @@ def firms(count=200):
             "address": f"{chance.randint(1, 200)} {word(chance)} Road",
             "city": chance.choice(["Leeds", "York", "New York", "Bath"]),
             "phone": f"0{chance.randrange(10**9, 10**10)}",
-            "founded": f"{chance.randint(1, 28):02}/{chance.randint(1, 12):02}/{chance.randint(1960, 2020)}",
+            "founded": f"{chance.randint(1, 28):02}/{chance.randint(1, 12):02}/"
+            f"{chance.randint(1960, 2020)}",
         }
         for number in range(count)
     ]
