@@ -120,7 +120,8 @@ class LiveRun:
             self._thread.join()
             self._sender.send_the_rest()
         except PortalError as error:
-            logger.error("%s. %s", error, self._unsent.advice)
+            ended = f"The records that it did not take are in {self._unsent.folder}"
+            logger.error("%s. %s", error, ended if error.status == 409 else self._unsent.advice)
         else:
             self.sent = True
             self._unsent.discard()

@@ -39,6 +39,6 @@ def run(options: Namespace) -> int:
             except Unreachable:
                 raise
             except PortalError as error:
-                print(f"scrapeqc: {error}. {folder} is left as it is.", file=sys.stderr)
+                print(f"scrapeqc: {error}. To give up on it, delete {folder}", file=sys.stderr)
                 status = 2
     return status
