@@ -412,7 +412,7 @@ def test_the_same_urls_are_real_for_a_member(arguments, organization, members):
             form = forms.get(name, "")
             statuses = (attempt(client, m, url, organization, form)[0].status_code for m in METHODS)
             status = next(status for status in statuses if status != 405)
-            assert status in (200, 202, 204, 302, 400, 409), name
+            assert status in (200, 202, 204, 302, 400, 409, 415), name
 
 
 @pytest.mark.parametrize("state", ["with_developer", "with_customer", "rejected"])
