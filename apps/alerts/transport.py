@@ -45,6 +45,10 @@ def _hand_over(email: OutboxEmail) -> None:
     if email.html:
         message.attach_alternative(email.html, "text/html")
     message.send()
+    # Anymail raises nothing for a refusal in whose wording it finds no address.
+    answer = getattr(getattr(message, "anymail_status", None), "esp_response", None)
+    if answer is not None and getattr(answer, "status_code", 200) >= 400:
+        raise AnymailAPIError(status_code=answer.status_code, response=answer)
 
 
 def _is_final(error: Exception) -> bool:

@@ -22,6 +22,7 @@ from apps.portal.pages import (
     refusal_as_message,
     refusal_in_form,
 )
+from apps.portal.polling import answer_poll
 
 MESSAGES_PER_PAGE = 25
 
@@ -64,6 +65,10 @@ def index(request: MemberRequest) -> HttpResponse:
 @member_page(Permission.MANAGE_SETTINGS, FORM)
 def show(request: MemberRequest, webhook_id: int) -> HttpResponse:
     webhook = webhooks.access_webhook(request.organization, webhook_id)
+    testing = webhook.messages.filter(event="test", due_at__isnull=False, last_error="")
+    waiting = "test" if webhook.enabled and testing.exists() else ""
+    if request.htmx:
+        return answer_poll(request, waiting)
     initial = {"name": webhook.name, "events": webhook.events, "enabled": webhook.enabled}
     form = WebhookForm(posted(request), initial=initial)
     if form.is_valid():
@@ -78,6 +83,7 @@ def show(request: MemberRequest, webhook_id: int) -> HttpResponse:
         "webhook": webhook,
         "form": form,
         "page": page,
+        "waiting": waiting,
         "any_given_up": webhook.messages.filter(due_at=None, sent_at=None).exists(),
     }
     return render(request, "portal/webhook.html", context)

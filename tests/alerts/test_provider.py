@@ -14,6 +14,7 @@ from apps.alerts.letters import render_letter
 from apps.alerts.models import OutboxEmail
 from apps.alerts.outbox import queue_email, send_due
 from apps.alerts.urls import tracking_routes
+from config.urls import urlpatterns as usual_routes
 
 pytestmark = pytest.mark.usefixtures("scoped")
 
@@ -42,11 +43,11 @@ def report_bounce(mail, settings):
     def report(kind="HardBounce", secret="hook:secret"):
         usual, urls = settings.ROOT_URLCONF, ModuleType("tracking")
         settings.ANYMAIL = settings.ANYMAIL | {"WEBHOOK_SECRET": "hook:secret"}
-        urls.urlpatterns = tracking_routes()
+        urls.urlpatterns = [*tracking_routes(), *usual_routes]
         settings.ROOT_URLCONF = urls
         event = {"RecordType": "Bounce", "Type": kind, "Email": TO, "Description": "No such user"}
         headers = {"Authorization": f"Basic {base64.b64encode(secret.encode()).decode()}"}
-        client = Client(raise_request_exception=False)
+        client = Client()
         answer = client.post("/postmark/tracking/", event, "application/json", headers=headers)
         settings.ROOT_URLCONF = usual
         return answer.status_code
