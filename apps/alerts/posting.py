@@ -23,12 +23,14 @@ PRIVATE = "This address is private or loopback, which this portal does not post 
 
 def is_refused_address(host: str) -> bool:
     """Whether this is a refused IP address. A name is judged each time it is looked up."""
+    if settings.SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE:
+        return False
     try:
         filter_host(str(ipaddress.ip_address(host)), 443, allow_loopback=False)
     except ValueError:
         return False
     except requests.RequestException:
-        return not settings.SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE
+        return True
     return False
 
 
