@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from scrapeqc.checking import Checked, check, validate
     from scrapeqc.comparing import Changes, changes
     from scrapeqc.drill.running import Attempt, Drill, fire_drill
+    from scrapeqc.entities.exporting import export_entities
     from scrapeqc.entities.model import EntityMemory, Resolution
     from scrapeqc.entities.resolving import resolve
-    from scrapeqc.entities.exporting import export_entities
     from scrapeqc.errors import InputError
     from scrapeqc.exporting.writing import EXPORT_FORMATS, export
     from scrapeqc.profiling.measure import profile
