@@ -36,6 +36,7 @@ class FinishSerializer(HeartbeatSerializer):
 
 class FailSerializer(HeartbeatSerializer):
     reason = serializers.CharField(required=False, allow_blank=True)
+    finished_at = FinishTime(required=False, allow_null=True, help_text="By default, now.")
 
 
 class EmitSerializer(serializers.Serializer[Any]):

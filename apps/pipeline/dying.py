@@ -20,25 +20,35 @@ from apps.robots.models import Robot
 from apps.robots.spans import format_span
 from apps.runs.live import lock_forks, measure
 from apps.runs.models import Fork, Run, Status
-from apps.runs.services import note_arrival
+from apps.runs.services import finish_time, note_arrival
 
 MAX_REASON = 2000
 BATCH = 200
 
 
-def fail_run(*, actor: Actor, run: Run, fork: int | None = None, reason: str = "") -> Run:
+def fail_run(
+    *,
+    actor: Actor,
+    run: Run,
+    fork: int | None = None,
+    reason: str = "",
+    finished_at: datetime | None = None,
+) -> Run:
     """One fork's failure ends the whole run, whose data can no longer be complete."""
     with actor.changing(run.organization, Permission.MANAGE_RUNS):
         robot, forks, named = lock_forks(run, fork)
         still_open = run.forks.filter(state__in=Fork.OPEN)
         failed = still_open if fork is None else run.forks.filter(number=fork)
-        failed.update(state=Fork.State.FAILED, heard_at=timezone.now())
-        still_open.update(state=Fork.State.STOPPED)
+        ended = finish_time(finished_at)
+        failed.update(state=Fork.State.FAILED, heard_at=timezone.now(), finished_at=ended)
+        still_open.update(state=Fork.State.STOPPED, finished_at=ended)
         who = f"Fork {fork}" if len(named) < len(forks) else "The robot"
         reason = Truncator(one_line(reason)).chars(MAX_REASON) or "it gave no reason"
         run.reported_failure = True
         note_arrival(run, robot)
-        _end(run, robot, forks, Status.FAILED, f"{who} reported a failure: {reason}")
+        _end(
+            run, robot, list(run.forks.all()), Status.FAILED, f"{who} reported a failure: {reason}"
+        )
         audit.record(actor, "run.failed", run, fork=fork, reason=reason)
     return run
 

@@ -61,7 +61,9 @@ class LiveRun:
         self._end("finish", times)
 
     def fail(self, reason: str) -> None:
-        self._end("fail", {"reason": printable(reason, 500)})
+        self._end(
+            "fail", {"reason": printable(reason, 500), "finished_at": datetime.now(UTC).isoformat()}
+        )
 
     def __enter__(self) -> Self:
         return self

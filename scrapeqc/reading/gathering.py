@@ -17,7 +17,8 @@ from scrapeqc.reading.report import PLACES_KEPT, Lines, Report
 from scrapeqc.reading.unpacking import File
 from scrapeqc.wording import counted
 
-_FEW_FILES = 10
+# Up to this many keep a query each, so that a finding can name one file or fork.
+_FEW_FILES = 32
 _SMALL_BYTES = 128 * 1024
 _CRAWLEE = re.compile(r"(^|/)0[0-9]{8}\.json$")
 _JSON = re.compile(r"\.(json|jsonl|ndjson|jl|jsonlines)(\.\w+)?$", re.IGNORECASE)
