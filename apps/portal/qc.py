@@ -1,7 +1,6 @@
 """Train QC params, Edit QC and Turn off QC."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -12,12 +11,11 @@ from apps.portal.pages import (
     MemberRequest,
     member_page,
     refusal_as_message,
-    search_term,
 )
 from apps.qc.backtest import backtest_edits
 from apps.qc.services import request_training, turn_off_qc
 from apps.qc.snoozes import active_snoozes, snoozed_metrics
-from apps.qc.threshold_form import METRICS_PER_PAGE, Sheet, by_field, save_sheet
+from apps.qc.threshold_form import Sheet, by_field, listing, save_sheet
 from apps.qc.thresholds import suspects_of, threshold_table, thresholds_of
 from apps.robots.access import access_robot
 
@@ -45,12 +43,7 @@ def turn_off(request: MemberRequest, slug: str) -> HttpResponse:
 def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
     robot = access_robot(request.organization, slug)
     rows = threshold_table(robot)
-    edited = [row for row in rows if row.edited or row.field_ignored]
-    term = search_term(request)
-    core = [row for row in rows if not row.evidence]
-    listed = {"edited": edited, "core": core}.get(request.GET.get("show", ""), rows)
-    matching = by_field([row for row in listed if term in row.metric.lower()])
-    page = Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page"))
+    listed = listing(rows, request.GET)
 
     backtest = None
     if request.method == "POST":
@@ -64,14 +57,12 @@ def thresholds(request: MemberRequest, slug: str) -> HttpResponse:
         elif save_sheet(request, request.actor, robot, sheet):
             return redirect(request.get_full_path())
     else:
-        sheet = Sheet(list(page))
+        sheet = Sheet(list(listed["page"]))
     context = {
         "robot": robot,
-        "page": page,
+        **listed,
         "lines": sheet.lines,
         "total": len(rows),
-        "edited": len(edited),
-        "core": len(core),
         "backtest": backtest,
         "suspects": suspects_of(thresholds_of(robot)),
         "snoozes": active_snoozes(robot),

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,7 +10,7 @@ from apps.accounts.access import one_or_404
 from apps.accounts.staff_admin import StaffAdmin, staff_actor
 from apps.qc.models import Thresholds
 from apps.qc.services import turn_off_qc
-from apps.qc.threshold_form import METRICS_PER_PAGE, Sheet, by_field, save_sheet
+from apps.qc.threshold_form import Sheet, by_field, listing, save_sheet
 from apps.qc.thresholds import threshold_table
 
 
@@ -38,21 +37,19 @@ class ThresholdsAdmin(StaffAdmin[Thresholds]):
     ) -> HttpResponse:
         stored = one_or_404(self.get_queryset(request), pk=object_id)
         rows = by_field(threshold_table(stored.robot))
-        term = request.GET.get("q", "").strip().lower()
-        matching = [row for row in rows if term in row.metric.lower()]
-        page = Paginator(matching, METRICS_PER_PAGE).get_page(request.GET.get("page"))
+        listed = listing(rows, request.GET)
         if request.method == "POST":
             sheet = Sheet(rows, request.POST)
             if save_sheet(request, staff_actor(request), stored.robot, sheet):
                 return redirect(request.get_full_path())
         else:
-            sheet = Sheet(list(page))
+            sheet = Sheet(list(listed["page"]))
         context = {
             **self.admin_site.each_context(request),
             "title": f"Edit QC: {stored.robot}",
             "opts": self.opts,
             "original": stored,
-            "page": page,
+            **listed,
             "lines": sheet.lines,
         }
         return TemplateResponse(request, "admin/thresholds.html", context)

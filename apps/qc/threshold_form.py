@@ -12,12 +12,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest
 
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
+from apps.accounts.roles import Permission
 from apps.qc.edits import edit_thresholds
+from apps.qc.services import require_thresholds
 from apps.qc.thresholds import ThresholdRow
+from apps.robots.jobs import lock_robot
 from apps.robots.models import Robot
 
 # A page posts at most eight inputs a metric, which stays under Django's default limit of 1,000.
@@ -92,6 +96,16 @@ class Sheet:
         shown = [key.removeprefix("was-") for key in self._data if key.startswith("was-")]
         return any(self._cell(name, "").changed for name in shown if name not in known)
 
+    def outdated_by(self, edits: Mapping[str, Any]) -> bool:
+        """Whether a bound of a changed metric was typed or reset since the rows were read."""
+        return any(
+            cell.saved != (_exact(typed[part]["value"]) if part in typed else "")
+            for line in self.lines
+            if line.row.metric in self.metrics
+            for typed in [edits.get(line.row.metric, {})]
+            for part, cell in (("min", line.min), ("max", line.max))
+        )
+
     def _cell(self, name: str, saved: str) -> Cell:
         was, text = self._data.get(f"was-{name}"), self._data.get(name, "").strip()
         if was is None or text == was:
@@ -113,6 +127,9 @@ class Sheet:
                 self.fields[row.field] = bool(line.field.text)
         if self._data.get("reset") == line.min.name:
             self.metrics[row.metric] = None
+            cells = (line.min, line.max, line.ignore)
+            if any(self._data.get(f"was-{c.name}", c.saved) != c.saved for c in cells):
+                line.min.error = "Someone changed this metric meanwhile. Reset again to undo that."
         elif change := self._read_changes(line):
             self.metrics[row.metric] = change
         return line
@@ -144,7 +161,12 @@ def save_sheet(request: HttpRequest, actor: Actor, robot: Robot, sheet: Sheet) -
         messages.error(request, "Nothing was saved. Correct the marked cells and save again.")
         return False
     try:
-        edit_thresholds(actor=actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields)
+        with actor.changing(robot.organization, Permission.MANAGE_THRESHOLDS):
+            if sheet.outdated_by(require_thresholds(lock_robot(robot)).edits):
+                raise WrongState(
+                    "Someone saved at the same moment. Save again to see their change."
+                )
+            edit_thresholds(actor=actor, robot=robot, metrics=sheet.metrics, fields=sheet.fields)
     except (Invalid, WrongState) as error:
         messages.error(request, error.message)
         return False
@@ -153,6 +175,24 @@ def save_sheet(request: HttpRequest, actor: Actor, robot: Robot, sheet: Sheet) -
     saved = "Saved. The changes apply from the next verdict on."
     messages.success(request, saved if sheet.metrics or sheet.fields else "Nothing had changed.")
     return True
+
+
+def listing(rows: list[ThresholdRow], query: Mapping[str, Any]) -> dict[str, Any]:
+    """The `page` of rows that an address asks for, and the `filters` with their counts."""
+    filters = {
+        "": ("All metrics", rows),
+        "core": ("Core", [row for row in rows if not row.evidence]),
+        "failed": ("Failed in the latest run", [row for row in rows if row.failed]),
+        "edited": ("Edited", [row for row in rows if row.edited or row.field_ignored]),
+    }
+    shown = query["show"] if query.get("show") in filters else ""
+    term = query.get("q", "").strip().lower()
+    matching = by_field([row for row in filters[shown][1] if term in row.metric.lower()])
+    return {
+        "page": Paginator(matching, METRICS_PER_PAGE).get_page(query.get("page")),
+        "shown": shown,
+        "filters": [(key, label, len(own)) for key, (label, own) in filters.items()],
+    }
 
 
 def by_field(rows: list[ThresholdRow]) -> list[ThresholdRow]:

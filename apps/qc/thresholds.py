@@ -33,6 +33,7 @@ class ThresholdRow:
     ignore_by: str
     field_ignored: bool
     latest: float | None
+    failed: bool  # in the latest run
 
     @property
     def edited(self) -> bool:
@@ -86,10 +87,10 @@ def threshold_table(robot: Robot) -> list[ThresholdRow]:
         return []
     learned = learned_bounds(stored)
     in_force = apply_edits(stored).bounds() if stored.learned else {}
-    latest = _latest_values(robot)
+    latest, failed = _latest_run(robot)
     # An edit stays listed after its metric has left the history, so that it can be reset.
     return [
-        _row(metric, stored, learned.get(metric), in_force.get(metric), latest.get(metric))
+        _row(metric, stored, learned.get(metric), in_force.get(metric), latest.get(metric), failed)
         for metric in dict.fromkeys([*in_force, *stored.edits])
     ]
 
@@ -100,6 +101,7 @@ def _row(
     learned: scrapeqc.Bound | None,
     bound: scrapeqc.Bound | None,
     latest: float | None,
+    failed: set[str],
 ) -> ThresholdRow:
     parts: dict[str, Any] = stored.edits.get(metric, {})
     typed = {part: edit["value"] for part, edit in parts.items()}
@@ -122,12 +124,16 @@ def _row(
         ignore_by=by.get("ignore", ""),
         field_ignored=field in stored.ignored_fields,
         latest=latest,
+        failed=metric in failed,
     )
 
 
-def _latest_values(robot: Robot) -> dict[str, float | None]:
+def _latest_run(robot: Robot) -> tuple[dict[str, float | None], set[str]]:
+    """Its values, and the metrics that failed."""
     with scope(organization=robot.organization):
         run = robot.runs.filter(status__in=JUDGED).exclude(mode=Mode.TRIAL).first()
     if run is None or run.verdict is None:
-        return {}
-    return {**run.metrics, **{check.metric: check.value for check in run.verdict.checks}}
+        return {}, set()
+    checks = run.verdict.checks
+    values = {**run.metrics, **{check.metric: check.value for check in checks}}
+    return values, {check.metric for check in checks if check.failed}

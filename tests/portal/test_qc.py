@@ -7,6 +7,7 @@ from apps.qc.edits import edit_thresholds
 from apps.qc.threshold_form import cell_name, read_bound
 from apps.qc.thresholds import threshold_table, thresholds_of
 from apps.runs.access import runs_of
+from tests.samples import products
 
 ROBOT = "/o/acme/robots/shop/"
 EDIT_QC = f"{ROBOT}thresholds/"
@@ -102,3 +103,32 @@ def test_a_bound_is_read_as_people_type_it(text, number):
 def test_an_unclear_bound_is_refused(text):
     with pytest.raises(ValueError, match="Type"):
         read_bound(text, "price_avg")
+
+
+def test_the_table_narrows_to_what_failed_in_the_latest_run(developer, trained_robot, upload):
+    run = upload([record | {"price": None} for record in products()])
+    lines = developer.get(f"{EDIT_QC}?show=failed").context["lines"]
+    failed = {check.metric for check in run.verdict.checks if check.failed}
+    assert "price_cnt" in {line.row.metric for line in lines} <= failed
+
+
+def test_reset_does_not_undo_unseen_what_someone_typed_meanwhile(developer, trained_robot, actors):
+    form = form_in(developer.get(EDIT_QC))
+    edit_thresholds(actor=actors["admin"], robot=trained_robot, metrics={"rows": {"max": 5000}})
+    response = developer.post(EDIT_QC, form | {"reset": MIN_ROWS})
+    assert "Someone changed this metric meanwhile" in response.text
+    assert "rows" in thresholds_of(trained_robot).edits
+    developer.post(EDIT_QC, form_in(response) | {"reset": MIN_ROWS})
+    assert thresholds_of(trained_robot).edits == {}
+
+
+def test_a_bound_saved_at_the_same_moment_is_kept(developer, trained_robot, actors, monkeypatch):
+    def read_and_be_overtaken(robot):
+        rows = threshold_table(robot)
+        edit_thresholds(actor=actors["admin"], robot=robot, metrics={"rows": {"min": 7}})
+        return rows
+
+    form = form_in(developer.get(EDIT_QC))
+    monkeypatch.setattr("apps.portal.qc.threshold_table", read_and_be_overtaken)
+    assert "at the same moment" in developer.post(EDIT_QC, form | {MIN_ROWS: "9"}).text
+    assert thresholds_of(trained_robot).edits["rows"]["min"]["value"] == 7
