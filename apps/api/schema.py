@@ -1,5 +1,5 @@
 from django.http import JsonResponse
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from apps.api.protocol.errors import refusal
 
@@ -12,8 +12,9 @@ class Schema(SpectacularAPIView):
         return JsonResponse(refused.data, status=refused.status_code)
 
 
-class Docs(SpectacularSwaggerView):
+class Docs(SpectacularSwaggerSplitView):
     """The schema as a page. Its scripts and styles are the portal's own static files."""
 
     url_name = "api:schema"
+    template_name = "api_docs.html"
     title = "ScrapeQC API"

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from apps.accounts.middleware import Handler
@@ -9,12 +10,11 @@ POLICY = (
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """For the portal's pages and login. Django admin and the API bring their own markup."""
+    """For every page, but for Django's own debugging pages, whose styles are inline."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        match = request.resolver_match
-        if match and match.view_name.startswith(("portal:", "account_")):
+        if not (settings.DEBUG and response.status_code >= 400):
             response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
 
