@@ -23,6 +23,7 @@ from apps.pipeline.rule_testing import DUPLICATES, Terms, setting_for
 from apps.qc.baseline import baseline_for
 from apps.qc.services import request_relearning
 from apps.qc.snoozes import ignoring, snoozed_metrics
+from apps.qc.summaries import store_summary
 from apps.robots import jobs
 from apps.runs.assembling import assemble
 from apps.runs.models import Mode, Run, RunResult, Status
@@ -100,6 +101,7 @@ def _store_verdict(run: Run, measured: Measured | None) -> None:
         run=run,
         defaults={"profile": profile.to_json(), "verdict": verdict.to_json()},
     )
+    store_summary(run, profile, verdict)
     run.status = run.marked_status or verdict.status
     run.verdict_status, run.checked, run.rows = verdict.status, verdict.checked, profile.rows
     _announce(run, [finding.message for finding in verdict.findings])

@@ -10,6 +10,7 @@ from apps.portal.dashboard import telling
 from apps.portal.pages import FORM, MemberRequest, member_page, posted, refusal_in_form
 from apps.portal.polling import answer_poll
 from apps.portal.robot_form import RobotForm
+from apps.portal.trends import overview
 from apps.qc.baseline import good_runs
 from apps.qc.snoozes import active_snoozes
 from apps.qc.thresholds import latest_training, suspects_of, thresholds_of
@@ -36,6 +37,7 @@ def show(request: MemberRequest, slug: str) -> HttpResponse:
     ok_runs = good_runs(robot).count()
     may_train = request.may["manage_thresholds"] and request.organization.data_qc_enabled
     context = {
+        **overview(request, robot),
         "robot": robot,
         "clients": robot.clients.select_related("user"),
         "page": page,

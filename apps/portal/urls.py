@@ -2,32 +2,40 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from apps.alerts.letters import CHOICES_PATH
 from apps.portal import (
-    dashboard,
+    account,
+    audit_trail,
+    datasets,
     decisions,
     delivery_settings,
     drills,
     emails,
     entities,
     entity_settings,
+    home,
     inbox,
     invitations,
     keys,
     members,
+    organizations,
     qc,
     robots,
     rule_sets,
     rules,
+    run_comparison,
+    run_data,
     runs,
     snapshot_data,
     snapshot_lists,
     snapshots,
     snoozes,
+    trends,
     uploads,
     webhooks,
 )
 
 robot_pages = [
     path("", robots.show, name="robot"),
+    path("fields/", trends.fields, name="robot_fields"),
     path("edit/", robots.edit, name="robot_edit"),
     path("upload/", uploads.upload, name="upload"),
     path("backfill/", uploads.backfill, name="backfill"),
@@ -72,6 +80,9 @@ snapshot_pages = [
 ]
 run_pages = [
     path("", runs.show, name="run"),
+    path("fields/", run_data.fields, name="run_fields"),
+    path("records/", run_data.records, name="run_records"),
+    path("compare/", run_comparison.compare, name="run_compare"),
     path("mark/", runs.mark, name="mark"),
     path("accept/", runs.accept, name="accept"),
     path("snooze/", snoozes.snooze, name="snooze"),
@@ -87,7 +98,9 @@ run_pages = [
     path("files/<int:file_id>/", runs.download, name="download"),
 ]
 organization_pages: list[URLPattern | URLResolver] = [
-    path("", dashboard.dashboard, name="dashboard"),
+    path("", home.dashboard, name="dashboard"),
+    path("monitor/", home.monitor, name="monitor"),
+    path("datasets/", datasets.datasets, name="datasets"),
     path("robots/new/", robots.new, name="robot_new"),
     path("robots/<slug:slug>/", include(robot_pages)),
     path("runs/<int:run_id>/", include(run_pages)),
@@ -96,6 +109,12 @@ organization_pages: list[URLPattern | URLResolver] = [
     path("deliveries/", snapshot_lists.deliveries, name="deliveries"),
     path("members/", members.members, name="members"),
     path("members/<int:member_id>/resume-email/", emails.resume, name="email_resume"),
+    path("members/<int:member_id>/role/", members.role, name="member_role"),
+    path("members/<int:member_id>/remove/", members.remove, name="member_remove"),
+    path("invitations/<int:invitation_id>/revoke/", members.revoke, name="invitation_revoke"),
+    path("settings/", organizations.rename, name="organization"),
+    path("new-organization/", organizations.new, name="organization_new"),
+    path("audit/", audit_trail.show, name="audit_trail"),
     path("webhooks/", webhooks.index, name="webhooks"),
     path("webhooks/<int:webhook_id>/", webhooks.show, name="webhook"),
     path("webhooks/<int:webhook_id>/test/", webhooks.test, name="webhook_test"),
@@ -107,9 +126,12 @@ organization_pages: list[URLPattern | URLResolver] = [
 
 app_name = "portal"
 urlpatterns = [
-    path("", dashboard.home, name="home"),
+    path("", home.home, name="home"),
+    path("robots/", home.all_robots, name="all_robots"),
+    path("datasets/", datasets.all_datasets, name="all_datasets"),
     path("invitations/<slug:token>/", invitations.accept, name="invitation"),
     path(CHOICES_PATH, emails.choices, name="email_choices"),
+    path("account/", account.account, name="account"),
     path("waiting/", inbox.waiting, name="waiting"),
     path("notifications/", inbox.notifications, name="notifications"),
     path("o/<slug:org>/", include(organization_pages)),

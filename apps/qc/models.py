@@ -94,3 +94,17 @@ class FireDrill(Job):
     @cached_property
     def result(self) -> "scrapeqc.Drill | None":
         return scrapeqc.Drill.from_json(bytes(self.outcome)) if self.outcome else None
+
+
+class SummaryPart(TenantModel):
+    """A slice of what charts need of a run. See `summaries`."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    content = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="summary_part_once")]
+
+    def __str__(self) -> str:
+        return f"Part {self.number} of the summary of run {self.run_id}"
