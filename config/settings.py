@@ -46,6 +46,7 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _url.scheme == "https"
 if _url.scheme == "https":
     # The portal speaks plain HTTP, so an https address means that a proxy stands in front.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1  # or all visitors would share one limit on logins
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
 
 # Application
@@ -70,6 +71,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "anymail",
     "django_filters",
     "django_htmx",
@@ -90,6 +92,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "apps.accounts.middleware.personal_time_zone",
     "apps.accounts.middleware.staff_see_all_organizations",
     "apps.portal.middleware.content_security_policy",
 ]
@@ -130,7 +133,7 @@ DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_data
 CACHES = {
     # On disk, so that every web process counts failed logins together.
     "default": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "BACKEND": "apps.accounts.shared_cache.SharedCache",
         "LOCATION": SCRAPEQC_HOME / "cache",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     },
@@ -155,6 +158,11 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[ScrapeQC] "
 ACCOUNT_FORMS = {"add_email": "apps.accounts.login.ClosedAddEmailForm"}
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "ScrapeQC"
+MFA_TOTP_TOLERANCE = 1
+# Nobody signs up or picks their own address, so none can be squatted on.
+MFA_ALLOW_UNVERIFIED_EMAIL = True
 
 # Files
 

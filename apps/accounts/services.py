@@ -1,7 +1,7 @@
 """Changes to organizations and their members."""
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts import audit
@@ -84,14 +84,25 @@ def change_role(*, actor: Actor, member: Member, role: str) -> None:
 
 
 def remove_member(*, actor: Actor, member: Member) -> None:
-    """Their API keys go with them, and they stop being any robot's owner, client or editor."""
+    """Their API keys go with them, and their robots pass to whoever `heir_of` names."""
     with actor.changing(member.organization, Permission.MANAGE_MEMBERS):
         current = _lock_member(member)
         _keep_an_admin(without=current)
         keys = list(current.api_keys.filter(revoked_at=None).values_list("name", flat=True))
+        heir = heir_of(current, actor)
+        for robot in current.owned_robots.all() if heir else ():
+            audit.record(actor, "robot.handed_over", robot, before=current.email, after=str(heir))
+        current.owned_robots.update(owner=heir)
         audit.record(actor, "member.removed", current, role=current.role, keys=keys)
         _revoke_invitations(current)
         current.delete()
+
+
+def heir_of(member: Member, actor: Actor) -> Member | None:
+    """The admin who removes them or, failing that, the admin of longest standing."""
+    if actor.member and actor.member != member:
+        return actor.member
+    return _other_admins(member).first()
 
 
 def lock_organization(organization: Organization) -> Organization:
@@ -113,7 +124,10 @@ def _revoke_invitations(member: Member) -> None:
     theirs.filter(accepted_at=None, revoked_at=None).update(revoked_at=timezone.now())
 
 
+def _other_admins(member: Member) -> QuerySet[Member]:
+    return Member.objects.filter(role=Role.ADMIN, user__is_active=True).exclude(pk=member.pk)
+
+
 def _keep_an_admin(*, without: Member) -> None:
-    others = Member.objects.filter(role=Role.ADMIN, user__is_active=True).exclude(pk=without.pk)
-    if without.role == Role.ADMIN and not others.exists():
+    if without.role == Role.ADMIN and not _other_admins(without).exists():
         raise WrongState("An organization needs an admin. Make someone else an admin first.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
 from django.db import transaction
 from django_scopes import scope
 
@@ -47,3 +48,12 @@ def save_user(*, actor: Actor, user: User, password: str = "", **settings: Any) 
             with scope(organization=member.organization):
                 audit.record(actor, "member.login_changed", member, **changes)
     return current
+
+
+def reset_two_factor(*, actor: Actor, user: User) -> None:
+    actor.require_staff()
+    with transaction.atomic():
+        deleted, _ = Authenticator.objects.filter(user=user).delete()
+        for member in memberships_of(user) if deleted else ():
+            with scope(organization=member.organization):
+                audit.record(actor, "member.two_factor_reset", member)

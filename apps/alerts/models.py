@@ -27,6 +27,10 @@ class Outgoing(TenantModel):
     def state(self) -> str:
         return "sent" if self.sent_at else "waiting" if self.due_at else "given up"
 
+    def erased_when_over(self) -> dict[str, str]:
+        """The columns to blank once it is sent or given up."""
+        return {}
+
 
 class OutboxEmail(Outgoing):
     """One message to one person."""
@@ -36,6 +40,8 @@ class OutboxEmail(Outgoing):
     subject = models.TextField()
     text = models.TextField()
     html = models.TextField(blank=True)
+    for_member = models.BooleanField(default=False, help_text="Not sent once they have left.")
+    secret = models.BooleanField(default=False, help_text="Erased once it is sent or given up.")
 
     class Meta:
         ordering = ["-pk"]
@@ -48,6 +54,9 @@ class OutboxEmail(Outgoing):
 
     def __str__(self) -> str:
         return f"{self.subject} to {self.recipient}"
+
+    def erased_when_over(self) -> dict[str, str]:
+        return {"text": "", "html": ""} if self.secret else {}
 
 
 class MutedTopic(TenantModel):

@@ -29,7 +29,14 @@ def notify(
     rows = [Notification(organization=organization, member=member, **told) for member in recipients]
     Notification.objects.bulk_create(rows, ignore_conflicts=True)
     emails = [member.email for member in recipients]
-    queue_email(organization=organization, recipients=emails, key=key, topic=topic, **letter)
+    queue_email(
+        organization=organization,
+        recipients=emails,
+        key=key,
+        topic=topic,
+        for_member=True,
+        **letter,
+    )
 
 
 def notifications_of(

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.utils import timezone
 from django_scopes import scope, scopes_disabled
+from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import Organization, User
 from apps.alerts import daily, transport
@@ -17,10 +19,12 @@ def queue_email(
     organization: Organization,
     recipients: Iterable[str],
     subject: str,
-    text: str,
-    html: str,
+    text: StrOrPromise,
+    html: StrOrPromise,
     key: str,
     topic: str = Topic.ALERTS,
+    for_member: bool = False,
+    secret: bool = False,
 ) -> None:
     """Write one row for each address. Pass over one that has this `key`, or muted this `topic`."""
     addresses = dict.fromkeys(map(User.objects.normalize_email, recipients))
@@ -28,6 +32,12 @@ def queue_email(
         muted = set(
             MutedTopic.objects.filter(topic=topic).values_list("member__user__email", flat=True)
         )
+    known = dict(User.objects.filter(email__in=addresses).values_list("email", "time_zone"))
+    zones = {each: known.get(each, "UTC") for each in addresses if each and each not in muted}
+    bodies = {}
+    for zone in set(zones.values()):
+        with timezone.override(zone), scope(organization=organization):
+            bodies[zone] = {"text": str(text), "html": str(html)}
     rows = [
         OutboxEmail(
             organization=organization,
@@ -35,11 +45,11 @@ def queue_email(
             topic=topic,
             recipient=address,
             subject=" ".join(subject.split()),
-            text=text,
-            html=html,
+            for_member=for_member,
+            secret=secret,
+            **bodies[zone],
         )
-        for address in addresses
-        if address and address not in muted
+        for address, zone in zones.items()
     ]
     with scope(organization=organization):
         OutboxEmail.objects.bulk_create(rows, ignore_conflicts=True)
@@ -61,5 +71,6 @@ def _queue_daily_emails() -> None:
                     recipients=[member.email],
                     key=key,
                     topic=Topic.DAILY,
+                    for_member=True,
                     **letter,
                 )

@@ -67,8 +67,9 @@ def _attempt(row: Row, send: Callable[[Row], None]) -> None:
         again = row.attempts < MAX_ATTEMPTS and not error.final
         wait = max(min(FIRST_WAIT * 2 ** min(row.attempts - 1, 20), LONGEST_WAIT), error.wait)
         cause = storable(str(error))
-        stored.update(due_at=timezone.now() + wait if again else None, last_error=cause)
+        erased = {} if again else row.erased_when_over()
+        stored.update(due_at=timezone.now() + wait if again else None, last_error=cause, **erased)
         outcome = f"trying again in {wait}" if again else "giving up"
         logger.warning("%s was not sent (%s); %s.", row, cause, outcome)
     else:
-        stored.update(due_at=None, sent_at=timezone.now(), last_error="")
+        stored.update(due_at=None, sent_at=timezone.now(), last_error="", **row.erased_when_over())

@@ -56,5 +56,6 @@ def raise_alert(
                 organization=organization,
                 recipients=[member.email for member in recipients],
                 key=key,
+                for_member=True,
                 **write_letter(earlier + 1 == AT_ONCE_PER_DAY),
             )

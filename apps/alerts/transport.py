@@ -7,6 +7,7 @@ from anymail.exceptions import AnymailAPIError, AnymailInvalidAddress, AnymailRe
 from django.conf import settings
 from django.core.mail import EmailMultiAlternatives
 
+from apps.accounts.access import members_of
 from apps.alerts.bounces import bounces_of
 from apps.alerts.models import OutboxEmail
 from apps.alerts.retrying import NotSent
@@ -17,6 +18,11 @@ SMTP_LOGIN_REQUIRED = 530
 
 
 def send(email: OutboxEmail) -> None:
+    if email.secret and not email.text:
+        raise NotSent("Its link was erased. Invite this person again.", final=True)
+    recipient = members_of(email.organization).filter(user__email=email.recipient)
+    if email.for_member and not recipient.filter(user__is_active=True).exists():
+        raise NotSent("This person is no longer a member.", final=True)
     if bounces_of(email.organization).filter(member__user__email=email.recipient).exists():
         raise NotSent("Mail to this address is paused, because it bounced.", final=True)
     try:

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from apps.accounts.access import audit_trail_of
 from apps.accounts.errors import Forbidden, Invalid
+from apps.accounts.founding import found_organization
 from apps.accounts.models import AuditEntry, Organization
 from apps.accounts.roles import Permission
 from apps.accounts.services import rename_organization
@@ -47,6 +48,30 @@ class OwnOrganization(ApiView[Organization]):
         if "name" in body:
             rename_organization(actor=self.actor, organization=organization, name=body["name"])
         return self.answer(organization)
+
+
+class NewOrganizationSerializer(BodySerializer):
+    name = serializers.CharField()
+    slug = serializers.CharField(required=False)
+    developers = serializers.ListField(
+        child=serializers.EmailField(), required=False, help_text="By default, all of them."
+    )
+
+
+class NewOrganization(ApiView[Organization]):
+    serializer_class = OrganizationSerializer
+
+    @extend_schema(
+        operation_id="create_organization",
+        request=NewOrganizationSerializer,
+        responses={201: OrganizationSerializer},
+    )
+    def post(self, request: Request) -> Response:
+        """Create an organization with this one's developers. The key's creator is its admin."""
+        self.require(Permission.MANAGE_SETTINGS)
+        body = self.body(NewOrganizationSerializer)
+        created = found_organization(actor=self.actor, source=self.organization, **body)
+        return self.answer(created, 201)
 
 
 class AuditEntrySerializer(serializers.Serializer[Any]):

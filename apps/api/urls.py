@@ -37,6 +37,7 @@ urlpatterns = [
     path("schema/", schema.Schema.as_view(), name="schema"),
     path("docs/", schema.Docs.as_view(), name="docs"),
     path("organization/", organization.OwnOrganization.as_view(), name="organization"),
+    path("organizations/", organization.NewOrganization.as_view(), name="organizations"),
     path("audit/", organization.AuditTrail.as_view(), name="audit"),
     path("invitations/", invitations.Invitations.as_view(), name="invitations"),
     path(

@@ -24,9 +24,10 @@ def invite(*, actor: Actor, organization: Organization, email: str, role: str) -
         }
         subject = f"You are invited to {organization.name}"
         queue_email(
+            secret=True,
             organization=organization,
             recipients=[invitation.email],
             key=f"invitation:{invitation.sha256}",
-            **render_letter("invitation", subject=subject, context=context),
+            **render_letter("invitation", can_be_muted=False, subject=subject, context=context),
         )
     return invitation
