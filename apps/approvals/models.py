@@ -130,6 +130,10 @@ class Snapshot(TenantModel):
         indexes = [
             models.Index(fields=["robot", "state", "-finished_at"]),
             models.Index(fields=["organization", "state"]),
+            models.Index(
+                fields=["organization", "-finished_at", "-run", "-id"], name="snapshot_newest_first"
+            ),
+            models.Index(fields=["-finished_at", "-run", "-id"], name="snapshot_newest_of_all"),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(state__in=State.values), name="snapshot_state"),

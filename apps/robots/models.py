@@ -11,6 +11,11 @@ from apps.accounts.models import Member, TenantModel
 LONGEST_GRACE = timedelta(hours=6)
 
 
+def longest_gap(interval: timedelta) -> timedelta:
+    """The most time between two runs that is not late."""
+    return interval + min(interval / 4, LONGEST_GRACE)
+
+
 class Robot(TenantModel):
     slug = models.SlugField(max_length=100)
     name = models.CharField(max_length=200)
@@ -101,7 +106,7 @@ class Robot(TenantModel):
         """Count the expected interval from now. The caller saves."""
         self.late_at = None
         if interval := self.expected_interval:
-            self.late_at = timezone.now() + interval + min(interval / 4, LONGEST_GRACE)
+            self.late_at = timezone.now() + longest_gap(interval)
 
 
 class Job(TenantModel):

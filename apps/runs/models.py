@@ -69,7 +69,15 @@ class Run(Job):
 
     class Meta:
         ordering = ["-finished_at", "-pk"]
-        indexes = [models.Index(fields=["robot", "-finished_at", "-id"], name="run_newest_first")]
+        indexes = [
+            models.Index(fields=["robot", "-finished_at", "-id"], name="run_newest_first"),
+            models.Index(fields=["-finished_at", "-id"], name="run_newest_of_all"),
+            models.Index(
+                fields=["organization", "robot"],
+                condition=models.Q(status=Status.RUNNING),
+                name="run_running",
+            ),
+        ]
         constraints = [
             models.CheckConstraint(condition=models.Q(status__in=Status.values), name="run_status"),
             models.CheckConstraint(condition=models.Q(mode__in=Mode.values), name="run_mode"),

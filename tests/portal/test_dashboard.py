@@ -24,12 +24,12 @@ def test_a_broken_robot_comes_first_with_its_cause(developer, trained_robot, upl
 
     response = developer.get("/o/acme/")
 
-    assert [(robot.slug, run) for robot, run in response.context["rows"]] == [
-        ("shop", broken),
+    assert [(row.robot.slug, row.robot.latest_id) for row in response.context["rows"]] == [
+        ("shop", broken.pk),
         ("aardvark", None),
     ]
     assert "price" in response.text
-    assert [tile["count"] for tile in response.context["tiles"]] == [2, 1, 1, 0]
+    assert [tile["count"] for tile in response.context["tiles"]] == [1, 0, 0, 2, 0]
     assert "aardvark" not in developer.get("/o/acme/?show=broken").text
     assert "robots/shop" not in developer.get("/o/acme/?q=AARD%00").text
 
@@ -46,6 +46,7 @@ def test_ok_without_thresholds_is_never_green(developer, robot, upload):
 def test_pages_make_no_query_per_row(signed_in, robot, upload, actors, make_member, organization):
     admin, run = signed_in("admin"), upload()
     urls = ["/o/acme/", "/o/acme/members/", "/o/acme/keys/", run.get_absolute_url()]
+    urls += ["/robots/", "/datasets/", "/o/acme/datasets/", "/o/acme/?show=unmonitored"]
     urls += [robot.get_absolute_url(), f"{robot.get_absolute_url()}edit/"]
 
     def grow(name):

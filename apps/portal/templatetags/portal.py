@@ -10,6 +10,7 @@ from django.utils.timesince import timesince
 
 import scrapeqc
 from apps.accounts.access import memberships_of
+from apps.accounts.roles import PERMISSIONS, Permission
 from apps.alerts.notifications import unread_count
 from apps.approvals.access import waiting_for_user
 from apps.approvals.rule_changes import amount
@@ -36,6 +37,11 @@ def navigation(context: template.Context) -> dict[str, Any]:
         "request": request,
         "section": context.get("section"),
         "organizations": [member.organization for member in members],
+        "reads_only": [
+            member.organization
+            for member in members
+            if Permission.MANAGE_ROBOTS not in PERMISSIONS[member.role]
+        ],
         "unread": unread_count(request.user) if members else 0,
         "waiting_count": waiting_for_user(request.user).count() if members else 0,
     }

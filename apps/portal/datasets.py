@@ -1,0 +1,126 @@
+"""The customer's home: each robot's data, how fresh and how good it is, and what to decide."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_scopes import scope
+
+from apps.accounts.access import memberships_of
+from apps.accounts.actors import Actor
+from apps.accounts.models import Member, User
+from apps.accounts.roles import Permission
+from apps.approvals.models import Snapshot, State
+from apps.portal.dashboard import Concern, Standing, matching, standings
+from apps.portal.looks import Look
+from apps.portal.next_steps import page_url, robot_url
+from apps.portal.pages import SHOW, MemberRequest, member_page, search_term
+from apps.portal.strips import recent, recent_runs, strip
+from apps.robots.models import longest_gap
+from apps.runs.models import JUDGED, Status
+
+PER_PAGE = 12
+MOST_DECISIONS = 5
+
+FRESH = Look("Up to date", "good", "check")
+OVERDUE = Look("Overdue", "warn", "clock")
+UNSCHEDULED = Look("No schedule", "plain", "dash")
+NOTHING = Look("No data yet", "plain", "clock")
+PASSED = Look("Passed", "good", "check")
+EXCEPTIONS = Look("Delivered with failed tests", "warn", "alert")
+PROBLEM = Look("Had a problem", "bad", "cross")
+UNCHECKED = Look("Not checked", "plain", "dash")
+
+
+@member_page()
+def datasets(request: MemberRequest) -> HttpResponse:
+    return _page(request, [request.member], "datasets")
+
+
+@never_cache
+@login_required
+@require_http_methods(SHOW)
+def all_datasets(request: HttpRequest) -> HttpResponse:
+    members = list(memberships_of(cast(User, request.user)))
+    if not members:
+        return redirect("portal:home")
+    with scope(organization=[member.organization for member in members]):
+        return _page(request, members, "all_datasets")
+
+
+def _page(request: HttpRequest, members: Sequence[Member], section: str) -> HttpResponse:
+    found = standings(members)
+    listed = matching(found, search_term(request))
+    listed = sorted(listed, key=lambda robot: (not robot.delivery, robot.name.lower(), robot.pk))
+    page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
+    ids = [robot.pk for robot in page]
+    runs = recent_runs(ids)
+    deliveries = recent(Snapshot.objects.filter(state=State.DELIVERED), ids, "failed_count", "rows")
+    deciding = [m.organization for m in members if Actor.for_member(m).may(Permission.APPROVE)]
+    decisions = (
+        Snapshot.objects.filter(state=State.WITH_CUSTOMER, organization__in=deciding)
+        .select_related("robot", "organization")
+        .order_by(F("auto_deliver_at").asc(nulls_last=True), "pk")
+    )
+    context = {
+        "section": section,
+        "page": page,
+        "total": len(found),
+        "searchable": len(found) > PER_PAGE,
+        "cards": [_card(robot, deliveries[robot.pk], runs[robot.pk]) for robot in page],
+        "decides": bool(deciding),
+        "decisions": list(decisions[:MOST_DECISIONS]),
+        "decision_count": decisions.count(),
+    }
+    return render(request, "portal/datasets.html", context)
+
+
+def _card(robot: Standing, deliveries: list[Any], runs: list[Any]) -> dict[str, Any]:
+    """By its deliveries or, for a robot that makes none, by its runs."""
+    delivers = robot.delivery or bool(deliveries)
+    if delivers:
+        marks = [(EXCEPTIONS if d.failed_count else PASSED, d.finished_at) for d in deliveries]
+        collected = deliveries[0].finished_at if deliveries else None
+    else:
+        ended = [run for run in runs if run.status not in (Status.RUNNING, Status.CHECKING)]
+        marks = [(_plainly(run), run.finished_at) for run in ended]
+        collected = next((run.finished_at for run in runs if run.status in JUDGED), None)
+    url = robot_url(robot, "robot_deliveries" if delivers else "robot")
+    return {
+        "robot": robot,
+        "url": url,
+        "delivers": delivers,
+        "freshness": _freshness(robot, collected),
+        "collected": collected,
+        "latest": deliveries[0] if deliveries else None,
+        "latest_url": page_url(robot, "snapshot", deliveries[0].pk) if deliveries else "",
+        "download_url": robot_url(robot, "latest_download")
+        if deliveries and Actor.for_member(robot.member).may(Permission.DOWNLOAD_DELIVERIES)
+        else "",
+        "broken": Concern.BROKEN in robot.concerns,
+        "strip": strip(marks, url),
+        "passed": sum(look == PASSED for look, _ in marks),
+        "checked": sum(look != UNCHECKED for look, _ in marks),
+    }
+
+
+def _plainly(run: Any) -> Look:
+    if run.status != Status.OK:
+        return PROBLEM
+    return PASSED if run.checked else UNCHECKED
+
+
+def _freshness(robot: Standing, collected: datetime | None) -> Look:
+    if collected is None:
+        return NOTHING
+    if robot.interval is None:
+        return UNSCHEDULED
+    return FRESH if timezone.now() - collected <= longest_gap(robot.interval) else OVERDUE
