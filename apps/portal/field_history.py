@@ -1,5 +1,6 @@
 """A robot's fields over its runs: how full each was, and when it came, went or changed type."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from apps.runs.models import Run
 from scrapeqc.wording import listed, percent
 
 SHADES = 5
+FULL = 0.97  # the darkest shade is for this and more, so that a small loss shows
 ABSENT = -1.0
 # A fill rate that moved less than this is steady, and keeps the field in its place in the record.
 STEADY = 0.1
@@ -85,6 +87,7 @@ def _words(rate: float) -> str:
 
 
 def _cell(rate: float) -> str:
-    shade = "absent" if rate == ABSENT else f"fill-{max(round(rate * SHADES), int(rate > 0))}"
+    level = SHADES if rate >= FULL else math.ceil(rate * (SHADES - 1))
+    shade = "absent" if rate == ABSENT else f"fill-{level}"
     words = _words(rate)
     return f'<td class="{shade}" title="{words}"><span class="unseen">{words}</span></td>'
