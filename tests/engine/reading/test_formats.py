@@ -116,7 +116,7 @@ def test_a_data_frame_has_empty_values_and_odd_columns():
     ],
 )
 def test_small_files_are_one_part_and_damage_names_its_file(tmp_path, name, sound, torn):
-    for number in range(1, 30):
+    for number in range(1, 40):
         (tmp_path / name.format(number)).write_text(sound)
     broken = torn if "09" in name else f"{sound.strip()}\n{torn}"
     (tmp_path / name.format(17)).write_text(broken)
@@ -124,7 +124,7 @@ def test_small_files_are_one_part_and_damage_names_its_file(tmp_path, name, soun
     with open_run(tmp_path) as run:
         assert len(run.parts) == 1
     profile = scrapeqc.profile(tmp_path)
-    assert profile.rows == (28 if "09" in name else 29)
+    assert profile.rows == (38 if "09" in name else 39)
     assert [name.format(17) in damage.message for damage in profile.damage] == [True]
 
 
