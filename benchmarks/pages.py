@@ -22,7 +22,7 @@ FIELDS, REAL_RUNS = 20, 7
 
 def fill() -> None:
     """Most rows are copies, made in SQL, of what one robot's really checked runs left."""
-    from django.db import transaction
+    from django.db import connection, transaction
     from django.db.models import F
     from django.utils import timezone
     from django_scopes import scopes_disabled
@@ -48,6 +48,8 @@ def fill() -> None:
         for role, user in users.items()
     ]
     real = check_real_runs(members[0])
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size = -500000")  # in KiB, so that the indexes stay in memory
     with scopes_disabled(), transaction.atomic():
         # Nine robots in ten belong to the first organization, so its own pages are tested too.
         owners = [
@@ -95,6 +97,7 @@ def fill() -> None:
         entry = AuditEntry.objects.filter(target_type="run").latest("pk")
         about = {"target_id": "r.id", "organization_id": "r.organization_id"}
         copy(AuditEntry, entry.pk, "runs_run r", copied, about)
+    connection.close()
 
 
 def copy(model: Any, pk: int, source: str, where: str, changes: dict[str, str]) -> None:
@@ -163,11 +166,11 @@ def pages() -> list[tuple[str, str]]:
 
     with scopes_disabled():
         snapshot = Snapshot.objects.filter(robot__slug="shop").latest("finished_at")
-    robot = ("", "thresholds/", "rules/", "snapshots/", "edit/")
+    robot = ("", "thresholds/", "rules/", "snapshots/", "edit/", "fields/")
     in_organization = [
         *("", "?show=unmonitored", "snapshots/", "deliveries/", "members/", "audit/"),
         *(f"robots/shop/{page}" for page in robot),
-        f"runs/{snapshot.run_id}/",
+        *(f"runs/{snapshot.run_id}/{page}" for page in ("", "fields/", "records/", "compare/")),
         f"snapshots/{snapshot.pk}/",
     ]
     lists = [

@@ -133,6 +133,10 @@ class Snapshot(TenantModel):
             models.Index(
                 fields=["organization", "-finished_at", "-run", "-id"], name="snapshot_newest_first"
             ),
+            models.Index(
+                fields=["organization", "robot", "-finished_at", "-run", "-id"],
+                name="snapshot_newest_of_robot",
+            ),
             models.Index(fields=["-finished_at", "-run", "-id"], name="snapshot_newest_of_all"),
         ]
         constraints = [

@@ -119,6 +119,8 @@ def matching(found: list[Standing], term: str) -> list[Standing]:
 def _late() -> QuerySet[Robot]:
     # The alert clears `late_at`, and only the next run sets it again.
     overdue = Q(late_at=None) | Q(late_at__lte=timezone.now())
-    running = Run.objects.filter(status=Status.RUNNING, mode=Mode.NORMAL).values("robot")
+    running = Run._base_manager.filter(
+        robot=OuterRef("pk"), status=Status.RUNNING, mode=Mode.NORMAL
+    )
     scheduled = Robot.objects.filter(expected_interval__isnull=False).order_by()
-    return scheduled.filter(overdue).exclude(pk__in=running)
+    return scheduled.filter(overdue).filter(~Exists(running))

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import F
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -18,6 +18,7 @@ from apps.accounts.access import memberships_of
 from apps.accounts.actors import Actor
 from apps.accounts.models import Member, User
 from apps.accounts.roles import Permission
+from apps.approvals.access import waiting_for_user
 from apps.approvals.models import Snapshot, State
 from apps.portal.dashboard import Concern, Standing, matching, standings
 from apps.portal.looks import Look
@@ -63,20 +64,18 @@ def _page(request: HttpRequest, members: Sequence[Member], section: str) -> Http
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
     ids = [robot.pk for robot in page]
     runs = recent_runs(ids)
-    deliveries = recent(Snapshot.objects.filter(state=State.DELIVERED), ids, "failed_count", "rows")
-    deciding = [m.organization for m in members if Actor.for_member(m).may(Permission.APPROVE)]
-    decisions = (
-        Snapshot.objects.filter(state=State.WITH_CUSTOMER, organization__in=deciding)
-        .select_related("robot", "organization")
-        .order_by(F("auto_deliver_at").asc(nulls_last=True), "pk")
-    )
+    deliveries = recent(Snapshot, Q(state=State.DELIVERED), ids, "failed_count", "rows")
+    decides = any(Actor.for_member(member).may(Permission.APPROVE) for member in members)
+    decisions = waiting_for_user(cast(User, request.user)).filter(state=State.WITH_CUSTOMER)
+    if len(members) == 1:
+        decisions = decisions.filter(robot__organization=members[0].organization)
     context = {
         "section": section,
         "page": page,
         "total": len(found),
         "searchable": len(found) > PER_PAGE,
         "cards": [_card(robot, deliveries[robot.pk], runs[robot.pk]) for robot in page],
-        "decides": bool(deciding),
+        "decides": decides,
         "decisions": list(decisions[:MOST_DECISIONS]),
         "decision_count": decisions.count(),
     }

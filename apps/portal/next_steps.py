@@ -45,7 +45,9 @@ class Row(NamedTuple):
 def rows_for(listed: Sequence[Standing], about: Concern | None = None) -> list[Row]:
     """Each row speaks of the concern `about`, or else of its robot's worst."""
     runs = Run.objects.in_bulk([robot.latest_id for robot in listed if robot.latest_id])
-    snapshots = Snapshot.objects.in_bulk([each.snapshot_id for each in listed if each.snapshot_id])
+    snapshots = Snapshot.objects.order_by().in_bulk(
+        [each.snapshot_id for each in listed if each.snapshot_id]
+    )
     history = recent_runs([robot.pk for robot in listed])
     rows = []
     for robot in listed:

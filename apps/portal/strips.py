@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
@@ -19,8 +19,10 @@ from apps.runs.models import Mode, Run
 LENGTH = 14
 
 
-def recent(rows: QuerySet[Any], robot_ids: Iterable[int], *columns: str) -> dict[int, list[Any]]:
+def recent(model: Any, which: Q, robot_ids: Iterable[int], *columns: str) -> dict[int, list[Any]]:
     """Each robot's newest rows, newest first. Unlike a window function, it reads no older ones."""
+    # The robots are read in scope. Naming their organization again would make SQLite scan it.
+    rows = model._base_manager.filter(which).order_by("robot_id", "-finished_at", "-pk")
     last = rows.filter(robot=OuterRef("pk")).values("finished_at")[LENGTH - 1 : LENGTH]
     robots = Robot.objects.filter(pk__in=robot_ids).annotate(since=Subquery(last))
     wanted = [
@@ -37,7 +39,7 @@ def recent(rows: QuerySet[Any], robot_ids: Iterable[int], *columns: str) -> dict
 
 
 def recent_runs(robot_ids: Iterable[int]) -> dict[int, list[Any]]:
-    return recent(Run.objects.exclude(mode=Mode.TRIAL), robot_ids, "status", "checked")
+    return recent(Run, ~Q(mode=Mode.TRIAL), robot_ids, "status", "checked")
 
 
 def strip(marks: Sequence[tuple[Look, datetime]], url: str) -> str:

@@ -72,11 +72,6 @@ class Run(Job):
         indexes = [
             models.Index(fields=["robot", "-finished_at", "-id"], name="run_newest_first"),
             models.Index(fields=["-finished_at", "-id"], name="run_newest_of_all"),
-            models.Index(
-                fields=["organization", "robot"],
-                condition=models.Q(status=Status.RUNNING),
-                name="run_running",
-            ),
         ]
         constraints = [
             models.CheckConstraint(condition=models.Q(status__in=Status.values), name="run_status"),
