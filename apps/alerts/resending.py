@@ -13,6 +13,8 @@ def resend_email(*, actor: Actor, email: OutboxEmail) -> None:
     """Queue a copy, so that the outbox still shows what became of the first."""
     organization, key = email.organization, f"resent:{uuid4().hex}"
     with actor.changing(organization, Permission.MANAGE_SETTINGS):
+        if email.secret:
+            raise WrongState("An invitation is not kept. Invite this person again.")
         if email.due_at:
             raise WrongState("It is still waiting to be sent.")
         members = members_of(organization).filter(user__is_active=True)
@@ -24,6 +26,7 @@ def resend_email(*, actor: Actor, email: OutboxEmail) -> None:
             subject=email.subject,
             text=email.text,
             html=email.html,
+            for_member=True,
             key=key,
             topic=email.topic,
         )

@@ -41,7 +41,11 @@ DAY = {
 class TrailFilter(django_filters.FilterSet):  # type: ignore[misc]
     q = django_filters.CharFilter(label="Person or name", method="naming", max_length=200)
     about = django_filters.ChoiceFilter(
-        "action", "startswith", label="About", choices=list(SUBJECTS.items()), empty_label="Everything"
+        "action",
+        "startswith",
+        label="About",
+        choices=list(SUBJECTS.items()),
+        empty_label="Everything",
     )
     since = django_filters.DateFilter("created_at", "date__gte", label="From", **DAY)
     until = django_filters.DateFilter("created_at", "date__lte", label="To", **DAY)

@@ -76,7 +76,7 @@ def test_the_last_admin_stays(members, actors, fresh):
 
 def test_a_robot_outlives_its_owner(robot, members, actors, fresh):
     services.remove_member(actor=actors["admin"], member=members["developer"])
-    assert fresh(robot).owner is None
+    assert fresh(robot).owner == members["admin"]
 
 
 def test_only_staff_work_the_paid_switch(organization, actors, staff, fresh):

@@ -48,6 +48,8 @@ def test_an_invited_person_joins_turns_on_two_factor_and_resets_their_password(p
 
     sign_in()
     page.get_by_role("link", name="Turn on").click()
+    page.get_by_label("Password").fill(NEW_PASSWORD)
+    press(page, "Confirm")
     secret = page.locator("#secret").inner_text()
     page.get_by_label("Authenticator code").fill(
         format_hotp_value(hotp_value(secret, int(time.time()) // 30))
