@@ -41,3 +41,13 @@ for (const form of document.querySelectorAll("form[data-track-changes]")) {
   form.addEventListener("submit", () => { unsaved = 0; });
   window.addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
 }
+
+// Whatever scrolls can be reached, and so scrolled, by keyboard.
+const scrollers = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    const scrolls = target.scrollWidth > target.clientWidth || target.scrollHeight > target.clientHeight;
+    if (scrolls) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+for (const region of document.querySelectorAll(".scroll, .capped")) scrollers.observe(region);
