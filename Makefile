@@ -3,7 +3,7 @@ HOST = 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: install demo test lint fuzz pins
+.PHONY: install demo test lint fuzz pins screenshots
 
 install: .venv/installed
 
@@ -30,6 +30,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The README's pictures, taken from a fresh demo.
+screenshots: install
+	$(BIN)/python docs/screenshots.py
 
 # Schemathesis has an environment of its own, since nothing else needs it.
 fuzz: install
