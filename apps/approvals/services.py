@@ -115,7 +115,7 @@ def approve(
     temporarily = temporarily or until is not None
     action = Action.APPROVE_TEMPORARILY if temporarily else Action.APPROVE
     with acting(actor, action, snapshot, revision) as tests:
-        today, reason = timezone.localdate(), written(reason, "reason")
+        today, reason = timezone.now().date(), written(reason, "reason")
         if until and not today <= until <= today + LONGEST_UNTIL:
             raise Invalid("Choose a date from today up to a year ahead.", "until")
         lines = []

@@ -17,7 +17,7 @@ def carry_over(snapshot: Snapshot, tests: list[SnapshotTest]) -> None:
         # Only what a person approved, so that the measure of "no worse" never drifts.
         snapshot__sent_at__isnull=False,
         decision=Decision.IGNORE_UNTIL,
-        until__gte=timezone.localdate(),
+        until__gte=timezone.now().date(),
     ).select_related("snapshot__run")
     for test in (test for test in tests if test.result == Result.FAILED):
         for earlier in standing:

@@ -68,8 +68,8 @@ def show(request: MemberRequest, run_id: int) -> HttpResponse:
         "may_teach": trained and may_teach,
         "still_failing": still_failing(run),
         "snoozes": active_snoozes(run.robot),
-        "today": timezone.localdate(),
-        "snooze_until": timezone.localdate() + USUAL_SNOOZE,
+        "today": timezone.now().date(),
+        "snooze_until": timezone.now().date() + USUAL_SNOOZE,
         "resolution": resolution,
         "unjudged": unjudged,
     }

@@ -26,7 +26,7 @@ LONGEST = timedelta(days=366)
 
 
 def active_snoozes(robot: Robot) -> QuerySet[Snooze]:
-    return robot.snoozes.filter(until__gte=timezone.localdate())
+    return robot.snoozes.filter(until__gte=timezone.now().date())
 
 
 def access_snooze(robot: Robot, snooze_id: int) -> Snooze:
@@ -50,7 +50,7 @@ def snooze_finding(*, actor: Actor, run: Run, finding: int, until: date) -> Snoo
     with actor.changing(run.organization, Permission.MANAGE_THRESHOLDS):
         robot = lock_run(run)
         require_thresholds(robot)
-        today = timezone.localdate()
+        today = timezone.now().date()
         if not today <= until <= today + LONGEST:
             raise Invalid("Choose a date from today up to a year ahead.", "until")
         if not 0 <= finding < len(run.findings):

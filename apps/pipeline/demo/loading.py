@@ -145,7 +145,7 @@ def _react(tenant: Tenant, scraper: Scraper) -> None:
     if scraper.reaction == "accept":
         accept_run(actor=actor, run=run)
     elif scraper.reaction == "snooze" and run.findings:
-        until = timezone.localdate() + timedelta(days=7)
+        until = timezone.now().date() + timedelta(days=7)
         snooze_finding(actor=actor, run=run, finding=0, until=until)
     elif scraper.reaction == "drill" and not latest_drill(run.robot):
         request_fire_drill(actor=actor, robot=run.robot)
