@@ -41,6 +41,8 @@ class OutboxEmailAdmin(StaffAdmin[OutboxEmail]):
         return super().get_queryset(request).defer("text", "html")
 
     def message(self, email: OutboxEmail) -> str:
+        if email.secret:
+            return "Not shown, since it holds a secret link."
         return format_html("<pre>{}</pre>", email.text)
 
     @admin.action(description="Send again")

@@ -27,3 +27,13 @@ def test_staff_resend_a_given_up_email_to_members_only(
     assert answer in desk.post("/admin/alerts/outboxemail/", action, follow=True).text
     assert [email.state for email in emails.exclude(pk=first)] == ["waiting"] * copies
     assert audited() == ["email.resent"] * copies
+
+
+def test_an_email_with_a_secret_link_is_neither_shown_nor_resent(desk, organization, members):
+    letter = {"subject": "Join", "text": "the-link", "html": "", "key": "k", "secret": True}
+    queue_email(organization=organization, recipients=["viewer@example.com"], **letter)
+    with scopes_disabled():
+        pk = OutboxEmail.objects.get().pk
+    assert "the-link" not in desk.get(f"/admin/alerts/outboxemail/{pk}/change/").text
+    action = {"action": "resend", "_selected_action": pk}
+    assert "is not kept" in desk.post("/admin/alerts/outboxemail/", action, follow=True).text
