@@ -58,13 +58,12 @@ def test_a_snoozed_fault_passes_but_never_becomes_the_normal(api, upload, robot,
     assert upload(in_cents(13)).status == "QC_FAIL"
 
 
-def test_a_snooze_lasts_to_the_end_of_its_day(api, upload, monkeypatch):
+def test_a_snooze_lasts_to_the_end_of_its_day(api, upload, time_machine):
     run = upload(in_cents(10))
     refused(snooze_all(api, run, days=-1)[0], 400)
     snooze_all(api, run, days=0)
     assert upload(in_cents(11)).status == "OK"
-    tomorrow = timezone.localdate() + timedelta(days=1)
-    monkeypatch.setattr(timezone, "localdate", lambda: tomorrow)
+    time_machine.move_to(timezone.now() + timedelta(days=1))
     assert upload(in_cents(12)).status == "QC_FAIL"
 
 

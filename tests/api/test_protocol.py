@@ -57,7 +57,8 @@ def test_a_malformed_body_is_a_400(api, body):
 def test_a_body_of_the_wrong_type_names_the_right_one(api, robot):
     response = api.post("robots/", "{}", content_type="text/plain")
     assert "application/json" in refused(response, 415)["message"]
-    assert "multipart" in refused(api.post("robots/shop/runs/", {"a": 1}), 415)["message"]
+    upload = api.post("robots/shop/runs/", "a,b", content_type="text/csv")
+    assert "multipart" in refused(upload, 415)["message"]
 
 
 def test_a_form_means_the_same_as_json(api):
@@ -111,4 +112,5 @@ def test_the_schema_is_valid_with_no_warnings(db):
 def test_the_documentation_page_loads_nothing_from_another_host(client, db):
     sources = re.findall(r'(?:src|href)="([^"]+)"', client.get("/api/v1/docs/").text)
     assert len(sources) >= 3
-    assert all(finders.find(source.removeprefix("/static/")) for source in sources)
+    static = [source for source in sources if not source.startswith("/api/v1/docs/")]
+    assert all(finders.find(source.removeprefix("/static/")) for source in static)

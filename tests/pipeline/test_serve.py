@@ -42,7 +42,9 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
         portal = Portal(tmp_path, EMAIL_URL=f"smtp://127.0.0.1:{mailbox.port}")
         printed = portal.manage("bootstrap", "--org=acme", "--email=admin@example.com").stdout
         with portal.running("serve"):
-            before = started(portal)
+            started(portal)
+            harmed = [portal.child(name) for name in ("config.wsgi", "quick", "scans")]
+            before = [p for child in harmed for p in (child, *child.children(recursive=True))]
             portal.child("config.wsgi").kill()
             portal.child("quick").kill()
             (sentinel,) = portal.child("scans").children()
