@@ -15,6 +15,7 @@ from django.utils.text import Truncator, capfirst
 from apps.accounts.access import audit_trail_of
 from apps.accounts.models import AuditEntry
 from apps.accounts.roles import Permission
+from apps.approvals.models import State
 from apps.portal.pages import MemberRequest, member_page
 
 ENTRIES_PER_PAGE = 50
@@ -31,6 +32,22 @@ SUBJECTS = {
     "snapshot": "Snapshots",
     "delivery": "Downloads of deliveries",
     "webhook": "Webhooks",
+}
+ACTIONS = {
+    "snapshot.override": "Sent to the customer with explanations",
+    "snapshot.decide": "Failed test decided",
+    "snapshot.set_custom_threshold": "Custom threshold set",
+    "snapshot.approve": "Approved",
+    "snapshot.approve_temporarily": "Approved temporarily",
+    "snapshot.reject": "Rejected",
+    "snapshot.deliver": "Delivered",
+    "snapshot.send_back": "Sent back",
+    "snapshot.withdraw": "Withdrawn",
+    "snapshot.pass": "Passed its tests",
+    "snapshot.ask": "Sent to the customer",
+    "snapshot.hold": "Held for the developer",
+    "snapshot.deliver_automatically": "Delivered automatically",
+    "snapshot.return": "Returned to the developer",
 }
 DAY = {
     "widget": forms.DateInput({"type": "date"}),
@@ -58,9 +75,13 @@ class TrailFilter(django_filters.FilterSet):  # type: ignore[misc]
 def show(request: MemberRequest) -> HttpResponse:
     trail = TrailFilter(request.GET, audit_trail_of(request.organization))
     page = Paginator(trail.qs, ENTRIES_PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(entry, _label(entry.action), _details(entry.details)) for entry in page]
+    rows = [(entry, _action(entry.action), _details(entry.details)) for entry in page]
     context = {"section": "organization", "form": trail.form, "page": page, "rows": rows}
     return render(request, "portal/audit_trail.html", context)
+
+
+def _action(name: str) -> str:
+    return ACTIONS.get(name) or _label(name)
 
 
 def _label(name: str) -> str:
@@ -72,8 +93,21 @@ def _details(details: dict[str, Any]) -> list[str]:
         lines = [capfirst(_in_words(details))]
     else:
         told = {name: value for name, value in details.items() if value not in (None, "", [], {})}
-        lines = [f"{_label(name)}: {_in_words(value)}" for name, value in told.items()]
+        lines = [line for name, value in told.items() for line in _lines(name, value)]
     return [Truncator(line).chars(LONGEST_DETAIL) for line in lines]
+
+
+def _lines(name: str, value: Any) -> list[str]:
+    match name, value:
+        case "state", str() if value in State.values:
+            return [f"State: {capfirst(State(value).label)}"]
+        case "text", str():
+            return [value]
+        case "explanations", list():
+            return [f"Explanation: {_in_words(each)}" for each in value]
+        case "explanations", dict():
+            return [f"Explanation of {test}: {_in_words(why)}" for test, why in value.items()]
+    return [f"{_label(name)}: {_in_words(value)}"]
 
 
 def _in_words(value: Any) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class HeatMap:
         for name in names:
             rates = self._rates[self._lines[name]].tolist()
             # A template would take ten times as long. The cells hold nothing but numbers.
-            cells = mark_safe("".join(map(_cell, rates)))
+            cells = mark_safe("".join(map(_cell, rates, _drops(rates))))
             rows.append(HeatRow(name, cells, _words(rates[-1])))
         return rows
 
@@ -86,8 +87,18 @@ def _words(rate: float) -> str:
     return "absent" if rate == ABSENT else percent(rate)
 
 
-def _cell(rate: float) -> str:
+def _drops(rates: Sequence[float]) -> list[bool]:
+    """Whether each rate is well under the median of those before it."""
+    return [
+        at > 0 and rate != ABSENT and round(median(rates[:at]) - rate, 6) >= STEADY
+        for at, rate in enumerate(rates)
+    ]
+
+
+def _cell(rate: float, dropped: bool) -> str:
     level = SHADES if rate >= FULL else math.ceil(rate * (SHADES - 1))
     shade = "absent" if rate == ABSENT else f"fill-{level}"
     words = _words(rate)
+    if dropped:
+        shade, words = "dropped", f"dropped to {words}"
     return f'<td class="{shade}" title="{words}"><span class="unseen">{words}</span></td>'

@@ -86,6 +86,7 @@ def _page(request: HttpRequest, found: list[Standing], context: dict[str, Any]) 
         "total": len(found),
         "urgent": sum(robot.concerns[0] in urgent for robot in found),
         "unmonitored": sum(Concern.UNMONITORED in robot.concerns for robot in found),
+        "overlap": sum(len(robot.concerns) > 1 for robot in searched),
         "show": show,
         "title": LOOKS[show].label if show else "Worst first",
         "bulk": show == Concern.UNMONITORED and any(row.manageable for row in rows),

@@ -19,7 +19,7 @@ from apps.robots.models import Robot, longest_gap
 from apps.robots.services import update_robot
 from apps.runs.models import Mode
 
-# Nobody looks at each robot in bulk, so thresholds must rest on more than a run or two.
+# Training is suggested, or done in bulk, only when it rests on more than a run or two.
 ENOUGH_RUNS = 5
 # So that the request ends in seconds.
 MOST_CHANGES = 500

@@ -13,7 +13,7 @@ from apps.portal import looks
 from apps.portal.dashboard import Concern, Standing
 from apps.portal.monitoring import ENOUGH_RUNS, usual_interval
 from apps.portal.strips import recent_runs, strip
-from apps.portal.templatetags.portal import days_left
+from apps.portal.templatetags.portal import days_left, every
 from apps.robots.spans import format_span
 from apps.runs.models import Run, Status
 
@@ -58,8 +58,8 @@ def rows_for(listed: Sequence[Standing], about: Concern | None = None) -> list[R
         if concern == Concern.BROKEN and run:
             step = Step(looks.cause(run), "See what broke", page_url(robot, "run", run.pk))
         elif concern == Concern.LATE and robot.interval:
-            every = format_span(robot.interval)
-            step = Step(f"A run is expected every {every}, and none has come", "See its runs", url)
+            cause = f"A run is expected {every(robot.interval)}, and none has come"
+            step = Step(cause, "See its runs", url)
         elif concern == Concern.WAITING and (snapshot := snapshots.get(robot.snapshot_id)):
             step = _waiting(snapshot, page_url(robot, "snapshot", snapshot.pk))
         elif concern == Concern.UNMONITORED:

@@ -7,9 +7,12 @@ from django.shortcuts import redirect, render
 
 from apps.accounts.roles import Permission
 from apps.portal.dashboard import telling
+from apps.portal.looks import look
+from apps.portal.monitoring import ENOUGH_RUNS
 from apps.portal.pages import FORM, MemberRequest, member_page, posted, refusal_in_form
 from apps.portal.polling import answer_poll
 from apps.portal.robot_form import RobotForm
+from apps.portal.strips import LENGTH, strip
 from apps.portal.trends import overview
 from apps.qc.baseline import good_runs
 from apps.qc.snoozes import active_snoozes
@@ -19,7 +22,6 @@ from apps.robots.services import create_robot, update_robot
 from apps.runs.models import Status
 
 RUNS_PER_PAGE = 25
-ENOUGH_RUNS_TO_TRAIN = 5
 
 
 @member_page()
@@ -41,6 +43,7 @@ def show(request: MemberRequest, slug: str) -> HttpResponse:
         "robot": robot,
         "clients": robot.clients.select_related("user"),
         "page": page,
+        "strip": strip([(look(run), run.finished_at) for run in page[:LENGTH]], "#runs"),
         "latest": telling(robot.runs.all()).first(),
         "thresholds": thresholds,
         "suspects": suspects_of(thresholds),
@@ -48,8 +51,8 @@ def show(request: MemberRequest, slug: str) -> HttpResponse:
         "training": is_training,
         "training_error": training.error if training else "",
         "ok_runs": ok_runs,
-        "enough_runs": ENOUGH_RUNS_TO_TRAIN,
-        "prompt_to_train": may_train and not thresholds and ok_runs >= ENOUGH_RUNS_TO_TRAIN,
+        "enough_runs": ENOUGH_RUNS,
+        "prompt_to_train": may_train and not thresholds and ok_runs >= ENOUGH_RUNS,
         "waiting": waiting,
     }
     return render(request, "portal/robot.html", context)

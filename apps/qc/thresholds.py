@@ -85,8 +85,9 @@ def threshold_table(robot: Robot) -> list[ThresholdRow]:
     stored = thresholds_of(robot)
     if stored is None:
         return []
-    learned = learned_bounds(stored)
-    in_force = apply_edits(stored).bounds() if stored.learned else {}
+    in_force = learned = learned_bounds(stored)
+    if stored.learned and (stored.edits or stored.ignored_fields):
+        in_force = apply_edits(stored).bounds()
     latest, failed = _latest_run(robot)
     # An edit stays listed after its metric has left the history, so that it can be reset.
     return [

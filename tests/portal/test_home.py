@@ -38,7 +38,7 @@ def test_all_robots_are_those_of_ones_organizations_late_first(developer, robot,
         Robot.objects.filter(pk=theirs.pk).update(expected_interval=DAY, late_at=timezone.now())
     rows = developer.get("/robots/").context["rows"]
     assert [row.robot.slug for row in rows] == ["zebra", "shop"]
-    assert "expected every 1 day" in rows[0].step.cause
+    assert "expected every day" in rows[0].step.cause
     assert "zebra" not in developer.get("/robots/?mine=1").text
 
 
@@ -77,6 +77,6 @@ def test_a_customer_sees_the_latest_delivery_and_its_age(signed_in, robot, actor
     page = signed_in("customer").get("/", follow=True).text
 
     assert "Overdue" in page
-    assert "1 of the last 1 delivery had no failed test" in page
+    assert "The last delivery had no failed test" in page
     assert "latest/download/" in page
     assert "latest/download/" not in signed_in("viewer").get("/", follow=True).text

@@ -1,4 +1,5 @@
 import math
+import re
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -83,6 +84,11 @@ def span(length: timedelta | float | None) -> str:
     if length is None:
         return ""
     return format_span(length if isinstance(length, timedelta) else timedelta(seconds=length))
+
+
+@register.filter
+def every(interval: timedelta) -> str:
+    return "every " + re.sub(r"^1 (?=\w+$)", "", format_span(interval))
 
 
 @register.filter
