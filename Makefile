@@ -13,6 +13,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	$(BIN)/python -m compileall -q scrapeqc
 	@touch $@
 
 # The demo has its own data folder, database and mail folder, whatever the environment says.

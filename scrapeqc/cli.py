@@ -1,14 +1,25 @@
 """The `scrapeqc` command."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from scrapeqc.commands import check, drill, export, push, resend, resolve, train
 from scrapeqc.errors import InputError
 
 UNREADABLE = 2
+
+
+def script() -> NoReturn:
+    """A command is over too soon for collecting garbage, or tearing DuckDB down, to be of use."""
+    gc.set_threshold(100_000)
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

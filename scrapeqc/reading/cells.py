@@ -140,8 +140,8 @@ def unquoted(token: str) -> str:
 
 
 def paddings(raw: str) -> list[str]:
-    """The conditions for white space after a cell's text."""
-    return [f"suffix({raw}, chr({ord(space)}))" for space in " \n\xa0"]
+    """The conditions for a space after a cell's text."""
+    return [f"suffix({raw}, chr({ord(space)}))" for space in " \xa0"]
 
 
 def is_padded(query: Query, raw: str) -> str:

@@ -19,8 +19,8 @@ from scrapeqc.reading.csv_rows import SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.grid import NUMBER, PADDING, Grid
-from scrapeqc.reading.lines import byte_size, read_head, read_lines
-from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.lines import byte_size, open_text, read_head, read_lines
+from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shortcuts import Shortcut, csv_shortcut
@@ -111,7 +111,7 @@ class CsvPart(Part):
             for name, cells in zip(grid.names, zip(*chunk, strict=True), strict=True):
                 joined = "\0" + "\0".join(cells) + "\0"
                 self._has_spelled_numbers = self._has_spelled_numbers or has_spelled_number(joined)
-                if " \0" in joined or "\0 " in joined or "\n\0" in joined:
+                if " \0" in joined or "\0 " in joined:
                     self._padded.add(Field((name,)))
                 if _ZERO_LED_CELL.search(joined):
                     self._only_text.add(name)
@@ -123,6 +123,23 @@ class CsvPart(Part):
         self._header = grid.header
         self._columns = {Field((name,)): f"c{at}" for at, name in enumerate(grid.names)}
         self.fields = [field for field in self._columns if field.path[0] not in unnamed]
+
+    def glance(self, fields: list[Field], records: int) -> list[list[HeadValue]]:
+        with open_text(self.path) as file:
+            reader = csv.reader(file, delimiter=self._separator, skipinitialspace=True)
+            try:
+                rows = [
+                    row
+                    for row in itertools.islice(reader, 1, records + 1)
+                    if len(row) == len(self._columns)
+                ]
+            except csv.Error:
+                rows = []
+        positions = {field: at for at, field in enumerate(self._columns)}
+        return [
+            [_glance_at(row[at].strip(PADDING), field.path[0] in self._only_text) for row in rows]
+            for field, at in zip(fields, map(positions.__getitem__, fields), strict=True)
+        ]
 
     def query(self) -> Query:
         if not self._columns:
@@ -190,6 +207,14 @@ class CsvPart(Part):
             only_text=name in self._only_text,
             trims=field in self._padded,
         )
+
+
+def _glance_at(text: str, only_text: bool) -> HeadValue:
+    if not text or only_text:
+        return Kind.TEXT if text else Kind.EMPTY, text
+    if text.lower() in ("true", "false"):
+        return Kind.BOOLEAN, text.lower()
+    return Kind.NUMBER if NUMBER.fullmatch(text) else Kind.TEXT, text
 
 
 def _ends_in_a_short_row(path: Path) -> bool:

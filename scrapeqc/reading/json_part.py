@@ -1,7 +1,9 @@
 """JSON Lines: one object on each line."""
 
+import contextlib
 import dataclasses
 import io
+import itertools
 import json
 from collections.abc import Callable
 from enum import IntEnum
@@ -15,7 +17,7 @@ from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_records import RecordWriter
 from scrapeqc.reading.lines import read_head, read_lines
-from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, fields_of
@@ -24,6 +26,13 @@ from scrapeqc.reading.shortcuts import Shortcut, json_shortcut
 # Looking keys up by path takes time by the square of their number.
 _MOST_KEYS_BY_PATH = 100
 _NOTHING = Shape()
+_KINDS = {
+    int: Kind.NUMBER,
+    float: Kind.NUMBER,
+    bool: Kind.BOOLEAN,
+    list: Kind.ARRAY,
+    dict: Kind.OBJECT,
+}
 _ALL_BUT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^"\[\]{}]+'
 
 
@@ -70,6 +79,13 @@ class JsonPart(Part):
         self.fields = list(fields_of(self._shapes))
         if len(self.fields) > limits.FIELDS:
             raise limits.too_many_fields(self.name)
+
+    def glance(self, fields: list[Field], records: int) -> list[list[HeadValue]]:
+        found = []
+        for line in itertools.islice(read_lines(self.name, self.path), records):
+            with contextlib.suppress(ValueError, RecursionError):
+                found.append(json.loads(line))
+        return [[_glance_at(record, field.path) for record in found] for field in fields]
 
     def query(self) -> Query:
         query = Query(
@@ -129,6 +145,16 @@ class JsonPart(Part):
         shape = self._shapes.get(path, _NOTHING)
         sight = _Sight.DATA if shape is None else _Sight.FIELDS if shape.keys else _Sight.NO_KEYS
         return sight.value
+
+
+def _glance_at(value: object, path: KeyPath) -> HeadValue:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    if isinstance(value, str):
+        return (Kind.TEXT, value) if value.strip() else (Kind.EMPTY, "")
+    if value is None or value in ([], {}):
+        return Kind.EMPTY, ""
+    return _KINDS[type(value)], str(value)
 
 
 def _is_deeper(token: str, levels: int) -> str:

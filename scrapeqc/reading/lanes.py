@@ -42,7 +42,7 @@ def choose_shortcuts(part: Part) -> None:
         for field, values in head_values(part).items():
             kinds = {kind for kind, _ in values} - {Kind.EMPTY} or {Kind.TEXT}
             if len(kinds) == 1 and max(kinds) <= Kind.TEXT:
-                part.plain[field] = Kind(max(kinds))
+                part.plain[field] = max(kinds)
         if len(fields) - len(part.plain) > _MOST_GENERAL:
             part.plain = {}
 

@@ -12,6 +12,9 @@ from scrapeqc.reading.query import Query, any_of
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shortcuts import Shortcut
 
+# A value's likely kind, and its text, which is empty if it is.
+HeadValue = tuple[Kind, str]
+
 
 def scratch_file(scratch: Path) -> Path:
     """A new path of our own naming, so that no name that a user chose becomes a path."""
@@ -33,11 +36,15 @@ class Part(ABC):
         self.fields: list[Field] = []
         # The fields that are expected to hold one kind of value, and so may take a shortcut.
         self.plain: dict[Field, Kind] = {}
-        self.head: dict[Field, list[tuple[int, str]]] | None = None
+        self.head: dict[Field, list[HeadValue]] | None = None
 
     @abstractmethod
     def survey(self) -> None:
         """Learn every field, and point `path` at a copy that holds only the sound records."""
+
+    @abstractmethod
+    def glance(self, fields: list[Field], records: int) -> list[list[HeadValue]]:
+        """Each field's values in the first records, roughly: a hint for planning, no measure."""
 
     @abstractmethod
     def query(self) -> Query:

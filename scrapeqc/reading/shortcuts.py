@@ -108,14 +108,15 @@ def csv_shortcut(
             trimmed = f"nullif(trim({raw}, {SQL_PADDING}), '')"
             text = query.define(f"CASE WHEN {padded} THEN {trimmed} ELSE {raw} END", padded)
         start, odd = ("!", _BLANK_OR_PADDED) if only_text else (":", _NOT_PLAIN_TEXT)
-        is_odd = f"""({text} NOT BETWEEN '{start}' AND '~' AND {text} NOT LIKE '2___-__-%'
-            AND regexp_matches({text}, {literal(odd)}))"""
-        booleans = [] if only_text else [f"({is_boolean(text)})"]
-        return _shortcut(kind, text, *untrimmed, is_odd, *booleans, padded=padded)
+        is_odd = f"""CASE WHEN {text} BETWEEN '{start}' AND '~'
+                THEN {"false" if only_text else is_boolean(text)}
+            WHEN {text} IS NULL OR {text} LIKE '2___-__-%' THEN false
+            ELSE regexp_matches({text}, {literal(odd)}) END"""
+        return _shortcut(kind, text, *untrimmed, is_odd, padded=padded)
     if kind == Kind.NUMBER:
         number = query.define(f"try_cast({raw} AS DOUBLE)")
         missed = f"""CASE WHEN {raw} BETWEEN '1' AND ':' AND abs({number}) < {2**53}
-            THEN contains({raw}, '_') OR suffix({raw}, ' ') OR suffix({raw}, chr(10))
+            THEN contains({raw}, '_') OR suffix({raw}, ' ')
             ELSE NOT regexp_full_match({raw}, '{_PLAIN_NUMBER}')
                 OR NOT abs({number}) < {2**53} END"""
         return _shortcut(kind, raw, missed, number=number, padded="false")

@@ -3,7 +3,6 @@
 from scrapeqc.profiling.model import Profile
 from scrapeqc.verdicts.bands import Occasion
 from scrapeqc.verdicts.diagnosis.case import Case, Failure
-from scrapeqc.verdicts.diagnosis.ranking import diagnose
 from scrapeqc.verdicts.memory import Memory
 from scrapeqc.verdicts.observing import Observation, observe, pairs_of
 from scrapeqc.verdicts.results import Check, Finding, Verdict
@@ -91,6 +90,10 @@ def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], lis
         for metric, band in thresholds.bands.items()
         if metric not in observed and band.meaning.core
     ]
+    if not failures:
+        return checks, typed
+    from scrapeqc.verdicts.diagnosis.ranking import diagnose  # most runs pass, and start sooner
+
     findings = diagnose(Case(profile, memory, pairs), failures)
     return checks, _unexcused(findings, {f.check.metric: f.check for f in failures}) + typed
 
