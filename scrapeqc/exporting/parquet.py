@@ -1,11 +1,14 @@
 """Parquet. A column is of numbers or booleans only if that loses nothing, and otherwise text."""
 
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from scrapeqc.browsing import text_of
+from scrapeqc.exporting.blocks import Column, blocks
 from scrapeqc.exporting.names import Names
 from scrapeqc.exporting.numerals import fits_double, is_whole
 from scrapeqc.exporting.sheet import Sheet
@@ -20,6 +23,7 @@ _TYPES = {"BOOLEAN": 1, "BIGINT": 2, "DOUBLE": 4}
 _ANY = sum(_TYPES.values())
 _DUCKDB_OBJECT_BYTES = 2**24
 _ROW_GROUP_BYTES, _MOST_GROUP_ROWS = 2**26, 122_880
+_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def write_parquet(sheet: Sheet, target: Path) -> None:
@@ -27,16 +31,17 @@ def write_parquet(sheet: Sheet, target: Path) -> None:
     header = sheet.header or ["empty"]
     keys = [f"c{at}" for at in range(len(header))]
     fitting, rows, longest = [_ANY] * len(header), 0, _DUCKDB_OBJECT_BYTES
+    staged_line = msgspec.defstruct("StagedLine", keys)
     staged = scratch_file(sheet.scratch)
     with staged.open("wb") as file:
-        for line in sheet.lines():
-            texts = {}
-            for at, value in enumerate(line):
-                if value is not None:
-                    fitting[at] = fitting[at] and fitting[at] & _types_for(value)
-                    texts[keys[at]] = value if type(value) is str else text_of(value)
-            longest = max(longest, file.write(msgspec.json.encode(texts) + b"\n"))
-            rows += 1
+        for count, columns in blocks(sheet.lines()):
+            for at, column in enumerate(columns):
+                fitting[at] = fitting[at] and fitting[at] & _types_for_all(column)
+            texts = [_texts(column) for column in columns] or [[None] * count]
+            lines = list(map(_encode, itertools.starmap(staged_line, zip(*texts, strict=True))))
+            file.write(b"\n".join(lines) + b"\n")
+            longest = max(longest, max(map(len, lines)) + 1)
+            rows += count
     group_rows = min(_MOST_GROUP_ROWS, 1 + _ROW_GROUP_BYTES * rows // (staged.stat().st_size + 1))
     names = Names()
     outputs = [
@@ -52,6 +57,22 @@ def write_parquet(sheet: Sheet, target: Path) -> None:
             TO {literal(str(target.absolute()))} (FORMAT parquet, ROW_GROUP_SIZE {group_rows})"""
         )
     staged.unlink()
+
+
+def _texts(column: Column) -> Sequence[str | None]:
+    if column.type in (str, Numeral):
+        return column.values
+    return [None if value is None else text_of(value) for value in column.values]
+
+
+def _types_for_all(column: Column) -> int:
+    if column.is_of_short_numbers:
+        return _TYPES["DOUBLE"] | _TYPES["BIGINT"] * (not column.has_any("."))
+    fitting = _ANY
+    for value in column.values:
+        if value is not None:
+            fitting &= _types_for(value)
+    return fitting
 
 
 def _types_for(value: Any) -> int:

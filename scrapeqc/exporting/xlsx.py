@@ -15,6 +15,7 @@ from xml.sax.saxutils import quoteattr
 
 from scrapeqc.browsing import text_of
 from scrapeqc.errors import InputError
+from scrapeqc.exporting.blocks import Column, blocks
 from scrapeqc.exporting.names import Names
 from scrapeqc.exporting.numerals import SAFE_DIGITS, fits_double, is_whole
 from scrapeqc.exporting.sheet import Sheet
@@ -31,6 +32,7 @@ _PLAIN_DIGITS = 11
 _NOT_IN_TITLES = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U0000fffe-\U0010ffff]")
 _TO_ESCAPE = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_TEXT_START, _TEXT_END = '<c t="inlineStr" s="2"><is><t xml:space="preserve">', "</t></is></c>"
 
 _FORMATS = "http://schemas.openxmlformats.org"
 _MAIN = f'xmlns="{_FORMATS}/spreadsheetml/2006/main"'
@@ -116,11 +118,25 @@ class _Workbook:
         staged = Path(f"{self._archive.filename}.sheet")
         with staged.open("w", encoding="utf-8", newline="") as file:
             file.write(f"<worksheet {_MAIN}><sheetData>")
-            for number, line in enumerate(lines, 1):
-                file.write(f'<row r="{number}">{"".join(map(self._cell, line))}</row>')
+            numbers = itertools.count(1)
+            for count, columns in blocks(lines):
+                starts = [f'<row r="{number}">' for number in itertools.islice(numbers, count)]
+                rows = zip(starts, *map(self._cells, columns), ["</row>"] * count, strict=True)
+                file.write("".join(map("".join, rows)))
             file.write("</sheetData></worksheet>")
         self._archive.write(staged, f"xl/worksheets/sheet{len(self._titles) + 1}.xml")
         staged.unlink()
+
+    def _cells(self, column: Column) -> Iterable[str]:
+        values = column.values
+        if column.is_of_short_numbers:
+            return ["<c/>" if value is None else _number_cell(value) for value in values]
+        if column.type is str and _is_plain(column):
+            return [
+                "<c/>" if text is None else f"{_TEXT_START}{text}{_TEXT_END}" for text in values
+            ]
+        # Lazy, so that long texts are numbered row by row.
+        return map(self._cell, values)
 
     def _cell(self, value: Any) -> str:
         if value is None:
@@ -128,13 +144,11 @@ class _Workbook:
         if type(value) is bool:
             return f'<c t="b"><v>{value:d}</v></c>'
         if type(value) is Numeral and _fits_cell(value):
-            style = ' s="1"' if len(value) > _PLAIN_DIGITS and is_whole(value) else ""
-            return f"<c{style}><v>{value}</v></c>"
+            return _number_cell(value)
         text = text_of(value)
         if len(text) > _PIECE and len(text.encode("utf-16-le")) > 2 * MOST_CHARACTERS:
             text = self._set_aside(text)
-        text = _TO_ESCAPE.sub(_escape, text)
-        return f'<c t="inlineStr" s="2"><is><t xml:space="preserve">{text}</t></is></c>'
+        return f"{_TEXT_START}{_TO_ESCAPE.sub(_escape, text)}{_TEXT_END}"
 
     def _set_aside(self, text: str) -> str:
         self._long_count += 1
@@ -142,6 +156,17 @@ class _Workbook:
             piece = [str(self._long_count), text[start : start + _PIECE]]
             self._long_texts.write(json.dumps(piece) + "\n")
         return f"{text[:_PIECE]}… [whole in the sheet {LONG_TEXT}, number {self._long_count}]"
+
+
+def _is_plain(column: Column) -> bool:
+    """Whether no text has to be escaped or set aside."""
+    is_short = column.longest <= _PIECE
+    return is_short and column.joined.isprintable() and not column.has_any(("&", "<", ">", "_x"))
+
+
+def _number_cell(numeral: str) -> str:
+    is_long = len(numeral) > _PLAIN_DIGITS and is_whole(numeral)
+    return ('<c s="1"><v>' if is_long else "<c><v>") + numeral + "</v></c>"
 
 
 def _fits_cell(numeral: str) -> bool:

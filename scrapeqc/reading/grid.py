@@ -5,6 +5,7 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from scrapeqc.reading import limits
 from scrapeqc.reading.csv_rows import Row
@@ -14,6 +15,7 @@ from scrapeqc.wording import counted, printable
 
 PADDING = " \t\r\n\xa0"
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_AROUND_NAMES = PADDING + "\ufeff"
 _MOST_TITLE_ROWS = 20
 _ROWS_SUMMED_AT_ONCE = 100
 _TOTALS_LABELS = ("total", "totals", "sum")
@@ -59,7 +61,7 @@ class Grid:
         named, order = set(header), None
         least = max((at + 1 for at, name in enumerate(header) if name), default=0)
         for line, cells in self._rows:
-            if _trimmed(cells[:1])[0] in named and sorted(_trimmed(cells)) == sorted(header):
+            if cells[0].strip(_AROUND_NAMES) in named and sorted(_trimmed(cells)) == sorted(header):
                 self._report.skip("repeated header", line)
                 self.changed = True
                 again = _trimmed(cells)
@@ -117,10 +119,10 @@ class _ColumnSums:
 
     def add(self, rows: list[list[str]]) -> None:
         self._rows += len(rows)
-        self._first_is_always_filled &= all(row[0] for row in rows)
+        self._first_is_always_filled &= all(map(itemgetter(0), rows))
         for at in list(self._sums):
             try:
-                self._sums[at] += sum(float(row[at]) for row in rows if row[at])
+                self._sums[at] += sum(map(float, filter(None, map(itemgetter(at), rows))))
             except ValueError:
                 del self._sums[at]
 
@@ -139,7 +141,7 @@ class _ColumnSums:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    return [cell.strip(PADDING + "\ufeff") for cell in cells]
+    return [cell.strip(_AROUND_NAMES) for cell in cells]
 
 
 def _header_position(rows: list[list[str]]) -> int:

@@ -71,7 +71,7 @@ class RecordWriter:
                 self.shape.add(record)
             except (TooDeepError, RecursionError):
                 raise limits.too_deep(f"{self.name}, line {line}") from None
-            if len(self.shape.keys) > limits.FIELDS:
+            if self.shape.width > limits.FIELDS:
                 raise limits.too_many_fields(self.name)
             self.records += 1
             self.target.write(text + "\n")
@@ -128,11 +128,12 @@ def _values_in(line: str, decoder: RecordDecoder) -> Iterator[tuple[Any, str, st
         yield value, line[start:end], decoder.repeated_key
 
 
-_CONTROL = re.compile("[\x00-\x1f]")
+_CONTROL = bytes(range(0x20))
 
 
 def _is_awkward(text: str) -> bool:
     """Whether DuckDB may refuse the text: it has line breaks, raw tabs or surrogates."""
-    if not text.isprintable() and _CONTROL.search(text):
+    encoded = text.encode(errors="surrogatepass")
+    if len(encoded.translate(None, _CONTROL)) < len(encoded):
         return True
-    return "\\u" in text and _SURROGATE_ESCAPE.search(text) is not None
+    return "\\" in text and _SURROGATE_ESCAPE.search(text) is not None

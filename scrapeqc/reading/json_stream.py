@@ -37,6 +37,8 @@ class JsonStream:
 
     def peek(self) -> str:
         """The next character that is not white space; empty at the end of the file."""
+        if "!" <= (character := self._buffer[self._at : self._at + 1]) <= "~":
+            return character
         while not (match := _TOKEN.search(self._buffer, self._at)):
             self._at = len(self._buffer)
             if not self._refill():

@@ -31,7 +31,12 @@ def byte_size(text: str) -> int:
 
 
 def is_torn(text: str) -> bool:
-    return not text.isascii() and TORN_CHARACTER.search(text) is not None
+    try:
+        # Encoding is many times as fast as searching.
+        text.encode()
+    except UnicodeEncodeError:
+        return TORN_CHARACTER.search(text) is not None
+    return False
 
 
 def read_head(name: str, path: Path) -> tuple[list[str], bool]:

@@ -14,6 +14,7 @@ _DATA_KEY = re.compile(
 )
 _CODE_KEY = re.compile(r"\d\D*\d\D*\d")
 _CONTAINERS = frozenset({dict, list})
+_MOST_LAYOUTS = 64
 
 
 class TooDeepError(Exception):
@@ -25,10 +26,24 @@ class Shape:
 
     def __init__(self) -> None:
         self.objects = 0
-        self.keys: Counter[str] = Counter()
+        self.width = 0
+        self._keys: Counter[str] = Counter()
+        # Objects with the same keys are counted together: how many are not yet in `_keys`.
+        self._layouts: dict[tuple[str, ...], int] = {}
         self.within: dict[str, Shape] = {}
         self.elements: dict[str, Shape] = {}
         self._overflowed = False
+
+    @property
+    def keys(self) -> Counter[str]:
+        self._settle()
+        return self._keys
+
+    def _settle(self) -> None:
+        for layout, repeats in self._layouts.items():
+            for key in layout if repeats else ():
+                self._keys[key] += repeats
+        self._layouts.clear()
 
     def add(self, record: dict[str, Any], depth: int = 1) -> None:
         if self._overflowed:
@@ -37,8 +52,16 @@ class Shape:
         if depth > limits.NESTING:
             raise TooDeepError
         self.objects += bool(record)
-        self.keys.update(record.keys())
-        if depth > 1 and len(self.keys) > limits.FIELDS:
+        layout = tuple(record)
+        if (repeats := self._layouts.get(layout)) is not None:
+            self._layouts[layout] = repeats + 1
+        else:
+            if len(self._layouts) == _MOST_LAYOUTS:
+                self._settle()
+            self._layouts[layout] = 0
+            self._keys.update(layout)
+            self.width = len(self._keys)
+        if depth > 1 and self.width > limits.FIELDS:
             self._overflowed, self.within, self.elements = True, {}, {}
         elif not _CONTAINERS.isdisjoint(map(type, record.values())):
             self._add_containers(record, depth + 1)
