@@ -23,6 +23,7 @@ SCRAPEQC_CALLS_PER_MINUTE = env.int("SCRAPEQC_CALLS_PER_MINUTE", 600_000)
 SCRAPEQC_BAD_KEYS_PER_MINUTE = env.int("SCRAPEQC_BAD_KEYS_PER_MINUTE", 6_000)
 SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
 SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
+SCRAPEQC_SMALL_RUN_BYTES = 16 * 2**20
 SCRAPEQC_TRAINING_SECONDS = 240
 SCRAPEQC_PREVIEW_SECONDS = 120
 SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE = env.bool("SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE", False)
@@ -167,6 +168,10 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True
 # Files
 
 MEDIA_ROOT = SCRAPEQC_HOME / "uploads"
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "apps.runs.hashing.HashingUploadHandler",
+]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # Beside the uploads: the system's temporary directory may be held in memory.
@@ -195,8 +200,8 @@ else:
     EMAIL_BACKEND = "apps.alerts.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
 
-# Background work. Q_CLUSTER_NAME chooses the cluster: "scans" checks runs, "entities" resolves
-# them, "webhooks" posts those, and "quick" does the rest.
+# Background work. Q_CLUSTER_NAME chooses the cluster: "small" checks small runs, "scans" the
+# others, "entities" resolves them, "webhooks" posts those, and "quick" does the rest.
 
 
 def _cluster(*, workers: int, timeout: int) -> dict[str, int]:
@@ -209,6 +214,7 @@ _clusters = {
     "scans": _cluster(
         workers=env.int("SCRAPEQC_SCAN_WORKERS", 2), timeout=SCRAPEQC_CHECK_SECONDS + 600
     ),
+    "small": _cluster(workers=2, timeout=SCRAPEQC_CHECK_SECONDS + 600),
     "webhooks": _cluster(workers=1, timeout=40),
     "entities": _cluster(workers=1, timeout=SCRAPEQC_CHECK_SECONDS + 600),
 }

@@ -1,6 +1,7 @@
 """One attempt at a job, the same for every kind of job."""
 
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +15,7 @@ from apps.entities.models import RunResolution
 from apps.pipeline.child import Abandoned, OnProgress, Refused, run_in_child
 from apps.qc.models import FireDrill, Training
 from apps.qc.turns import must_wait, wake_next
-from apps.robots.jobs import MAX_ATTEMPTS, Lease, lock_robot, pending
+from apps.robots.jobs import MAX_ATTEMPTS, SMALL, Lease, lock_robot, pending
 from apps.robots.models import Robot
 from apps.runs.assembling import LeaseLost
 from apps.runs.models import Run
@@ -47,7 +48,8 @@ def attempt(
     """
     with scopes_disabled():
         job = pending(model.objects.filter(pk=job_id)).select_related("organization").first()
-    if job is None:
+    kept_for_small = os.environ.get("Q_CLUSTER_NAME") == SMALL
+    if job is None or (kept_for_small and job.attempts):
         return
     with scope(organization=job.organization):
         with transaction.atomic():
@@ -59,15 +61,21 @@ def attempt(
             try:
                 if lease.exhausted:
                     raise Refused(GAVE_UP)
+                # Still at work when its lease is first renewed, a job only looked small: its file
+                # is compressed, say, or it is compared with a huge delivery.
+                wanted = (lambda: False) if kept_for_small else lease.renew
                 result = run_in_child(
-                    prepare(job), seconds=seconds, still_wanted=lease.renew, on_progress=on_progress
+                    prepare(job), seconds=seconds, still_wanted=wanted, on_progress=on_progress
                 )
             except Refused as refusal:
                 cause = str(refusal)
                 _conclude(job, lease, lambda: fail(job, cause))
             else:
                 _conclude(job, lease, lambda: succeed(job, result))
-        except (Abandoned, LeaseLost):
+        except Abandoned:
+            if kept_for_small:
+                lease.hand_over()
+        except LeaseLost:
             pass
         except Exception:
             logger.exception("%s, attempt %d, did not finish", job, job.attempts)

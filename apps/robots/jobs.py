@@ -3,7 +3,9 @@
 from datetime import timedelta
 from typing import Self, TypeVar
 
-from django.db.models import F, Q, QuerySet
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -15,6 +17,7 @@ LEASE = timedelta(seconds=30)
 WAKE_AGAIN_AFTER = timedelta(seconds=60)
 RETRY_AFTER = timedelta(seconds=5)
 MAX_ATTEMPTS = 3
+SMALL = "small"
 
 # By name, because the pipeline stands above the apps that ask for its work.
 _TASKS = {
@@ -23,6 +26,11 @@ _TASKS = {
     "evidence": ("apps.pipeline.gathering.gather_evidence", "scans"),
     "firedrill": ("apps.pipeline.drilling.run_fire_drill", "scans"),
     "runresolution": ("apps.pipeline.resolving.resolve_run", "entities"),
+}
+# Where to find the bytes that a job reads. A live run has only forks until it is assembled.
+_SIZES = {
+    "run": ("files__size", "forks__size"),
+    "evidence": ("snapshot__run__files__size", "snapshot__previous__run__files__size"),
 }
 
 AnyJob = TypeVar("AnyJob", bound=Job)
@@ -56,7 +64,17 @@ def submit_again(job: Job) -> None:
 def wake(job: Job) -> None:
     """Call it inside a transaction, so that the task commits with the job."""
     task, cluster = _TASKS[job._meta.model_name or ""]
-    async_task(task, job.pk, cluster=cluster)
+    async_task(task, job.pk, cluster=SMALL if _is_small(job) else cluster)
+
+
+def _is_small(job: Job) -> bool:
+    """Small runs have workers of their own, so that no number of huge ones holds them up."""
+    if job.attempts:  # it may have been handed over for being slow
+        return False
+    row = type(job)._base_manager.filter(pk=job.pk)
+    lookups = _SIZES.get(job._meta.model_name or "", ())
+    sizes = [row.aggregate(size=Sum(lookup, default=0))["size"] for lookup in lookups]
+    return bool(sizes) and max(sizes) <= settings.SCRAPEQC_SMALL_RUN_BYTES
 
 
 def pending(jobs: QuerySet[AnyJob]) -> QuerySet[AnyJob]:
@@ -97,6 +115,12 @@ class Lease:
     def retry_later(self) -> None:
         due_at = timezone.now() + RETRY_AFTER * self._job.attempts
         self._held.update(leased_until=None, due_at=due_at)
+
+    def hand_over(self) -> None:
+        """Leave the job to the workers for large runs."""
+        with transaction.atomic():
+            if self._held.update(leased_until=None, due_at=timezone.now() + WAKE_AGAIN_AFTER):
+                wake(self._job)
 
     def finish(self) -> bool:
         """Whether the job was still ours. Store its result only then, in the same transaction."""

@@ -1,6 +1,5 @@
 """A run's files, on their way into storage."""
 
-import hashlib
 import re
 import uuid
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from django.template.defaultfilters import filesizeformat
 from apps.accounts.errors import Invalid
 from apps.accounts.models import Organization
 from apps.accounts.validation import one_line, storable
+from apps.runs.hashing import sha256_of
 from apps.runs.models import MAX_TABLE_LENGTH, RunFile
 
 MAX_NAME_BYTES = 240
@@ -29,10 +29,7 @@ def storing(
     rows: list[RunFile] = []
     try:
         for file, table in zip(files, _table_names(files, tables), strict=True):
-            digest, size = hashlib.sha256(), 0
-            for chunk in file.chunks():
-                digest.update(chunk)
-                size += len(chunk)
+            sha256, size = sha256_of(file), file.size
             name = _plain_name(file.name or "")
             content = default_storage.save(f"{organization.pk}/{uuid.uuid4().hex}", file)
             rows.append(
@@ -42,7 +39,7 @@ def storing(
                     table=table,
                     content=content,
                     size=size,
-                    sha256=digest.hexdigest(),
+                    sha256=sha256,
                 )
             )
         yield rows

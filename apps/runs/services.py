@@ -66,10 +66,11 @@ def upload_run(
     ):
         current = jobs.lock_robot(robot)
         note_arrival(run, current)
-        jobs.submit(run, current)
+        run.save()
         for row in rows:
             row.run = run
         RunFile.objects.bulk_create(rows)
+        jobs.submit(run, current)  # after the files, whose size chooses the worker
         add_inputs(run, urls)
         hashes = [{"name": row.name, "table": row.table, "sha256": row.sha256} for row in rows]
         audit.record(actor, "run.uploaded", run, robot=robot.slug, mode=mode, files=hashes)

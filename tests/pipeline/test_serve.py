@@ -12,8 +12,8 @@ from apps.pipeline.serving.pulse import Pulse
 from tests.mail_server import body, smtp_server
 from tests.pipeline.portal_process import Portal, all_ended, wait_for
 
-# The supervisor's five children, two web workers, and the clusters' 5, 5, 4 and 4 processes.
-PROCESSES = 25
+# The supervisor's six children, two web workers, and the clusters' 5, 5, 5, 4 and 4 processes.
+PROCESSES = 31
 
 
 def status(url, **options):

@@ -18,6 +18,7 @@ from rest_framework.utils.encoders import JSONEncoder
 from apps.accounts.errors import Invalid, WrongState
 from apps.accounts.models import ApiKey
 from apps.api.models import IdempotentPost
+from apps.runs.hashing import sha256_of
 
 HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(days=7)
@@ -98,13 +99,10 @@ def _fingerprint(request: Request) -> str:
     body: object = request.data
     if isinstance(body, QueryDict):
         body = dict(request.POST.lists())
-    files = []
-    for name in request.FILES:
-        for file in request.FILES.getlist(name):
-            digest = hashlib.sha256()
-            for chunk in file.chunks():
-                digest.update(chunk)
-            file.seek(0)
-            files.append([name, file.name, digest.hexdigest()])
+    files = [
+        [name, file.name, sha256_of(file)]
+        for name in request.FILES
+        for file in request.FILES.getlist(name)
+    ]
     text = json.dumps([request.path, body, files], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()

@@ -30,6 +30,7 @@ class Supervisor:
         self.children: list[Child] = [
             Cluster("quick", "apps.pipeline.sweeper.sweep", self.env, scratch),
             Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
+            Cluster("small", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
             Cluster("webhooks", "apps.alerts.posting.post_due", self.env, scratch),
             Cluster("entities", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
         ]

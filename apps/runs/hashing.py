@@ -1,0 +1,34 @@
+"""A file's SHA-256. A large upload is hashed as it arrives, so that nothing reads it again."""
+
+import hashlib
+from typing import Any
+
+from django.core.files import File
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
+
+_KNOWN = "sha256_on_arrival"
+
+
+class HashingUploadHandler(TemporaryFileUploadHandler):
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        self.digest = hashlib.sha256()
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        self.digest.update(raw_data)
+        super().receive_data_chunk(raw_data, start)
+
+    def file_complete(self, file_size: int) -> "UploadedFile[Any] | None":
+        setattr(self.file, _KNOWN, self.digest.hexdigest())
+        return super().file_complete(file_size)
+
+
+def sha256_of(file: "File[Any]") -> str:
+    if known := getattr(file, _KNOWN, None):
+        return str(known)
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    file.seek(0)
+    return digest.hexdigest()
