@@ -1,6 +1,7 @@
 """The `scrapeqc` command."""
 
 import argparse
+import contextlib
 import gc
 import os
 import sys
@@ -17,8 +18,8 @@ def script() -> NoReturn:
     """A command is over too soon for collecting garbage, or tearing DuckDB down, to be of use."""
     gc.set_threshold(100_000)
     status = main()
-    sys.stdout.flush()
-    sys.stderr.flush()
+    with contextlib.suppress(BrokenPipeError):
+        sys.stdout.flush()
     os._exit(status)
 
 

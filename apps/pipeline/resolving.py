@@ -122,13 +122,6 @@ def _finish(job: RunResolution, setting: Setting | None, tests: list[scrapeqc.Te
 
 
 def _broken(rule: scrapeqc.Rule, cause: str) -> scrapeqc.Test:
-    return scrapeqc.Test(
-        rule=rule.rule,
-        field=", ".join(rule.named_fields) or None,
-        table=rule.table,
-        description=rule.description,
-        threshold=rule.least_or_most,
-        unit=rule.unit,
-        message=cause,
-        broke=True,
-    )
+    test = scrapeqc.Test.of(rule)
+    test.message, test.broke = cause, True
+    return test

@@ -14,7 +14,7 @@ from scrapeqc.entities.remembering import Labeller, Remembered
 from scrapeqc.errors import InputError
 from scrapeqc.reading.fields import quoted_key, table_prefix
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
-from scrapeqc.rules.mistakes import closest
+from scrapeqc.rules.mistakes import no_such
 
 SIGMAS = 6.0
 
@@ -63,8 +63,7 @@ def _bytes_of(table: Table) -> int:
 
 
 def _no_such(what: str, name: str, known: Sequence[str]) -> InputError:
-    hint = f"; did you mean {match}?" if (match := closest(name, known)) else ""
-    return InputError(f"there is no such {what}: {name}{hint}")
+    return InputError(f"there is {no_such(what, name, known)}")
 
 
 class Resolver:

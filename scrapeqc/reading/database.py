@@ -25,6 +25,8 @@ def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            # Eight threads for reading ahead gain nothing, and each reserves 70 MB.
+            "async_threads": 1,
             "memory_limit": "1200MB",
             "temp_directory": str(scratch / "spill"),
             "threads": max(1, threads),

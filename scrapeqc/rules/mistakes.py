@@ -24,6 +24,11 @@ def closest(word: str, known: Collection[str]) -> str | None:
     return by_lower_case[matches[0]] if matches else None
 
 
+def no_such(what: str, word: str, known: Collection[str]) -> str:
+    match = closest(word, known)
+    return f"no such {what}: {word}" + (f"; did you mean {match}?" if match else "")
+
+
 def suggestion(word: str, known: Collection[str]) -> str:
     match = closest(word, known)
     return f"did you mean {match}?" if match else f"use one of: {', '.join(known)}"

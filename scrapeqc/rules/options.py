@@ -115,7 +115,7 @@ def _try_in_duckdb(sql: str, value: str, complaint: str) -> None:
     from scrapeqc.reading.query import literal
 
     try:
-        with duckdb.connect(config={"threads": 1}) as connection:
+        with duckdb.connect(config={"threads": 1, "async_threads": 0}) as connection:
             connection.execute(sql.format(literal(value))).fetchall()
     except duckdb.Error as error:
         cause = str(error).splitlines()[0].partition(": ")[2]

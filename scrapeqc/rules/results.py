@@ -3,12 +3,12 @@
 import math
 import zlib
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.rules.model import Number
+from scrapeqc.rules.model import Number, Rule
 from scrapeqc.stored import Stored
 
 if TYPE_CHECKING:
@@ -40,6 +40,18 @@ class Test(Stored, kw_only=True):
     exact: tuple[int, int] | None = None
     packed_rows: bytes = b""
     missing_inputs: list[str] = []
+
+    @classmethod
+    def of(cls, rule: Rule) -> Self:
+        """A test that is not evaluated yet."""
+        return cls(
+            rule=rule.rule,
+            field=", ".join(rule.named_fields) or None,
+            table=rule.table,
+            description=rule.description,
+            threshold=rule.least_or_most,
+            unit=rule.unit,
+        )
 
     def passes_at(self, threshold: Number) -> bool:
         if self.exact is None:

@@ -16,7 +16,7 @@ from scrapeqc.rules.evaluating import (
     Tables,
 )
 from scrapeqc.rules.gathering import Gathered
-from scrapeqc.rules.mistakes import closest
+from scrapeqc.rules.mistakes import no_such
 from scrapeqc.rules.model import Rule
 from scrapeqc.rules.results import Test, pack_rows
 from scrapeqc.wording import listed, printable
@@ -29,8 +29,7 @@ class _MissingError(Exception):
 
 
 def _no_such(what: str, written: str, known: Sequence[str]) -> _MissingError:
-    hint = f"; did you mean {match}?" if (match := closest(written, known)) else ""
-    return _MissingError(f"There is no such {what}: {written}{hint}")
+    return _MissingError(f"There is {no_such(what, written, known)}")
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,7 @@ class Bench:
         return next((test for test in tests if test.result == "passed"), tests[0])
 
     def _test(self, rule: Rule, previous: Tables | None) -> Test:
-        test = Test(
-            rule=rule.rule,
-            field=", ".join(rule.named_fields) or None,
-            table=rule.table,
-            description=rule.description,
-            threshold=rule.least_or_most,
-            unit=rule.unit,
-        )
+        test = Test.of(rule)
         try:
             if rule.table is not None:
                 test.table = self._table_of(rule)
