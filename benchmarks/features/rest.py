@@ -24,7 +24,7 @@ class Robot:
         self._headers = {"Authorization": f"Bearer {key}"}
         slug = uuid4().hex
         self._path = f"robots/{slug}/"
-        self._send("POST", "robots/", json={"slug": slug, "identity": ["url"]})
+        self._send("POST", "robots/", json={"slug": slug, "identity": ["url"], "delivery": True})
 
     def measure(self, feature: str) -> Cost:
         call = self._prepared(feature)

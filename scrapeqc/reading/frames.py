@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -19,6 +19,7 @@ from scrapeqc.reading.part import Part
 
 _NAME = "the DataFrame"
 _PLAIN = frozenset({str, int, bool, type(None)})
+_VALUES_AT_ONCE = 1000
 
 
 def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
@@ -29,7 +30,7 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
     names = [_label(column) for column in frame.columns]
     if len(set(names)) < len(names):
         names = Grid(_NAME, [(1, names)], part.report).names
-    columns = [frame.iloc[:, at].array for at in range(len(names))]
+    columns = [_values(frame.iloc[:, at].array) for at in range(len(names))]
 
     def write_records(writer: RecordWriter) -> None:
         for row, *values in zip(range(1, len(frame) + 1), *columns, strict=True):
@@ -38,6 +39,14 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
 
     part.rewrite(write_records)
     return part
+
+
+def _values(column: Any) -> Iterator[Any]:
+    """`tolist` is far faster than iterating, but would give a 32-bit number more digits."""
+    for start in range(0, len(column), _VALUES_AT_ONCE):
+        piece = column[start : start + _VALUES_AT_ONCE]
+        is_exact = piece.dtype.kind in "biu" or piece.dtype.name in ("float64", "str", "string")
+        yield from piece.tolist() if is_exact else piece
 
 
 def _label(column: object) -> str:
@@ -49,6 +58,8 @@ def _plain(value: Any, depth: int) -> Any:
         return value
     if depth > limits.NESTING:
         raise limits.too_deep(_NAME)
+    if type(value) is float:
+        return value if math.isfinite(value) else None
     if isinstance(value, float | np.floating):
         # Through text, so that a 32-bit 0.1 does not grow digits.
         return float(str(value)) if math.isfinite(value) else None
