@@ -42,7 +42,7 @@ def python_of(peer: str, environments: Path) -> Path:
     python = environments / peer / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", environments / peer], check=True)
-    installed = [python, "-c", f"import {'soda_duckdb' if peer == 'soda' else peer}"]
+    installed = [str(python), "-c", f"import {'soda_duckdb' if peer == 'soda' else peer}"]
     if subprocess.run(installed, capture_output=True, check=False).returncode:
         subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[peer]], check=True)
     return python
