@@ -41,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"scrapeqc: {error}", file=sys.stderr)
         return UNREADABLE
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return UNREADABLE
     except OSError as error:
         print(f"scrapeqc: {error.filename or 'error'}: {error.strerror}", file=sys.stderr)
         return UNREADABLE
