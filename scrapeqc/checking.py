@@ -13,6 +13,7 @@ from scrapeqc.profiling.measure import measure_run, new_profile
 from scrapeqc.profiling.model import Profile
 from scrapeqc.reading.batches import Interest
 from scrapeqc.reading.encoding import read_small_text
+from scrapeqc.reading.fields import as_names
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.rules.evaluating import BrokenError, Tables
@@ -102,9 +103,7 @@ class _Tester:
     ) -> None:
         self._memory, self._resolution = memory, resolution
         self.rules = Rules() if rules is None else load_rules(rules)
-        self.identity = self.rules.identity or (
-            [identity] if isinstance(identity, str) else list(identity or ())
-        )
+        self.identity = self.rules.identity or as_names(identity)
         self._placeholders = placeholders or {}
         if isinstance(inputs, str | os.PathLike):
             inputs = read_small_text(Path(inputs), MOST_INPUT_BYTES).splitlines()

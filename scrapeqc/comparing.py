@@ -13,7 +13,7 @@ from scrapeqc.browsing import flatten
 from scrapeqc.profiling.distinct import Keys
 from scrapeqc.profiling.identity import guess_identities
 from scrapeqc.reading.batches import Batch
-from scrapeqc.reading.fields import Field, quoted_key, table_prefix
+from scrapeqc.reading.fields import Field, as_names, quoted_key, table_prefix
 from scrapeqc.reading.head import head_texts
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
@@ -68,7 +68,7 @@ def changes(
     most: int = 100,
 ) -> Changes:
     """Counts cover every record. Each list holds its first `most` records."""
-    names = [identity] if isinstance(identity, str) else list(identity)
+    names = as_names(identity)
     with (
         open_run(source, records_at) as run,
         open_run(previous, previous_records_at) as earlier,

@@ -12,7 +12,7 @@ from scrapeqc.entities.matching import Matcher, Progress, equal_records
 from scrapeqc.entities.model import EntityMemory, Resolution
 from scrapeqc.entities.remembering import Labeller, Remembered
 from scrapeqc.errors import InputError
-from scrapeqc.reading.fields import quoted_key, table_prefix
+from scrapeqc.reading.fields import as_names, quoted_key, table_prefix
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.rules.mistakes import no_such
 
@@ -78,7 +78,7 @@ class Resolver:
         self._progress: Progress = progress or (lambda stage, share: None)
         self._progress("Reading the records", 0)
         self._records, self._columns = load_columns(table)
-        found = [self._find(name) for name in _as_list(identity)]
+        found = [self._find(name) for name in as_names(identity)]
         self._identity = [column for column in found if column] if all(found) else []
 
     def _find(self, written: str) -> Column | None:
@@ -105,7 +105,7 @@ class Resolver:
         if not self._records:
             return Resolution(table=self._table.name, entities=[])
         compared = [
-            c for name in _as_list(fields or entity) for c in self._named(name)
+            c for name in as_names(fields or entity) for c in self._named(name)
         ] or self._columns
         given = self._named(entity) if entity else []
         by = self._named(normalize_by)[0] if normalize_by else None
@@ -133,7 +133,7 @@ class Resolver:
         result = Resolution(
             table=self._table.name, entities=(labels + 1).tolist(), defaults=defaults
         )
-        result.fields = _as_list(fields)
+        result.fields = as_names(fields)
         result.groups, result.group_count = explainer.sure(labels)
         result.possible, result.possible_count = explainer.possible(
             labels, match.possible, remembered.different
@@ -152,10 +152,6 @@ class Resolver:
             self._records, labels, labels[firsts[sets]], np.ones(self._records, np.float32)
         )
         return links.components()[labels]
-
-
-def _as_list(names: Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _in_order(labels: Labels) -> Labels:

@@ -13,7 +13,7 @@ from scrapeqc.profiling.model import Damage, Profile, TableProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.profiling.tally import TableTally
 from scrapeqc.reading.batches import Consumer, Interest
-from scrapeqc.reading.fields import quoted_key, table_prefix
+from scrapeqc.reading.fields import as_names, quoted_key, table_prefix
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.wording import counted
@@ -64,7 +64,7 @@ def measure_run(
     interest: Callable[[Table], Interest],
 ) -> dict[str | None, GuestT]:
     """Fill the profile in. A guest is one more consumer of a table's scan."""
-    names = [identity] if isinstance(identity, str) else list(identity)
+    names = as_names(identity)
     guests: dict[str | None, GuestT] = {}
     value_bytes = 0
 

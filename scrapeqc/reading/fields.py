@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,11 @@ _NEEDS_QUOTES = re.compile(r'[./\["\x00-\x1f]|^$')
 
 def quoted_key(key: str) -> str:
     return json.dumps(key, ensure_ascii=False) if _NEEDS_QUOTES.search(key) else key
+
+
+def as_names(names: str | Sequence[str] | None) -> list[str]:
+    """A lone string is one name, not a sequence of letters."""
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def table_prefix(table: str | None) -> str:

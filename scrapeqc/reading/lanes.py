@@ -36,9 +36,8 @@ class MissedError(Exception):
 def choose_shortcuts(part: Part) -> None:
     fields = [field for field in part.fields if not field.list_path]
     part.plain = {}
-    if 0 < len(
-        fields
-    ) <= _MOST_FIELDS and part.path.stat().st_size >= LEAST_BYTES_FOR_A_FIELD * len(fields):
+    least_bytes = LEAST_BYTES_FOR_A_FIELD * len(fields)
+    if 0 < len(fields) <= _MOST_FIELDS and part.path.stat().st_size >= least_bytes:
         for field, values in head_values(part).items():
             kinds = {kind for kind, _ in values} - {Kind.EMPTY} or {Kind.TEXT}
             if len(kinds) == 1 and max(kinds) <= Kind.TEXT:

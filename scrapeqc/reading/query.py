@@ -73,9 +73,6 @@ class Query:
         self._layers[depth].append(f"unnest({list(constants)}::USMALLINT[]) AS {name}")
         return name
 
-    def keep_first(self, records: int) -> None:
-        self._source = f"(FROM {self._source} LIMIT {records})"
-
     def numbered(self, rows: Sequence[int] | None, or_surprising: bool) -> str:
         """Name each row's number, and keep only the given rows. Call it before `spread`."""
         source = f"({self.select(['*', 'row_number() OVER () - 1 AS row_number'])})"

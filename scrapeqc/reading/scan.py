@@ -52,9 +52,8 @@ def _scan_part(whole: Pass) -> int:
     part, only, end = whole.part, whole.interest.only, whole.first_row
     for fields in _passes([field for field in part.fields if only is None or field.name in only]):
         has_lanes = not part.plain.keys().isdisjoint(fields)
-        for batch in (lane_batches if has_lanes else spread_batches)(
-            dataclasses.replace(whole, fields=fields)
-        ):
+        read_batches = lane_batches if has_lanes else spread_batches
+        for batch in read_batches(dataclasses.replace(whole, fields=fields)):
             whole.consumer.add(batch)
             end = max(end, int(batch.rows[-1]) + 1)
     return end
