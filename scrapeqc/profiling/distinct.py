@@ -1,60 +1,91 @@
 """Counts distinct keys exactly, holding only a bounded number of them between batches."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.arrays import lengthened
+
 Keys = NDArray[np.uint64]
 
 # For all the fields of a table together: 128 MiB.
 KEYS_IN_MEMORY = 2**24
+_MOST_SLOTS = 2**16
+# Remembering recent keys is given up for a field where more than this share is new.
+_MOSTLY_NEW = 0.6
+
+
+@dataclass
+class Room:
+    """What the counters of a table share: memory for so many keys, and a file for the rest."""
+
+    overflow: Path
+    counters: int
+    keys: int = KEYS_IN_MEMORY
+    taken: int = 0
 
 
 class DistinctKeys:
-    def __init__(self, overflow: Path, most_held: int) -> None:
-        """Keys beyond `most_held` go to the end of `overflow`, which counters may share."""
-        self._overflow = overflow
-        self._most_held = most_held
-        self._held: list[Keys] = []
+    """Sorting is the costly part, so a key that was met lately is dropped before it."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._share = room.keys // room.counters
+        self._held: Keys = np.empty(0, np.uint64)
         self._held_count = 0
         self._written: list[tuple[int, int]] = []
+        self._slots = min(_MOST_SLOTS, 1 << (self._share // 8).bit_length())
+        # The latest key for each value of the keys' low bits.
+        self._recent: Keys | None = None
+        self._added = 0
 
     def add(self, keys: Keys) -> None:
         """0 is the key of empty values, and is not counted."""
-        distinct = _distinct(keys.copy())
-        self._held.append(distinct[int(len(distinct) and not distinct[0]) :])
-        self._held_count += len(self._held[-1])
-        if self._held_count > self._most_held:
-            keys = _distinct(np.concatenate(self._held))
-            self._held, self._held_count = [keys], len(keys)
-            if 2 * len(keys) > self._most_held:
-                with self._overflow.open("ab") as file:
-                    self._written.append((file.seek(0, os.SEEK_END), len(keys)))
-                    file.write(keys.data)
-                self._held, self._held_count = [], 0
+        earlier, self._added = self._added, self._added + len(keys)
+        if earlier < self._slots // 4 <= self._added:
+            self._recent = np.zeros(self._slots, np.uint64)
+        fresh = keys if self._recent is None else self._unmet(self._recent, keys)
+        if earlier > self._slots and len(fresh) > _MOSTLY_NEW * len(keys):
+            self._recent = None
+        self._hold(fresh)
+        if self._room.taken > self._room.keys and self._held_count > self._share:
+            self._write_held()
+
+    def _hold(self, keys: Keys) -> None:
+        start, end = self._held_count, self._held_count + len(keys)
+        if end > len(self._held):
+            self._held = lengthened(self._held[:start], end)
+        self._held[start:end] = keys
+        self._held_count = end
+        self._room.taken += len(keys)
+
+    def _write_held(self) -> None:
+        with self._room.overflow.open("ab") as file:
+            self._written.append((file.seek(0, os.SEEK_END), self._held_count))
+            file.write(self._held[: self._held_count].data)
+        self._room.taken -= self._held_count
+        self._held, self._held_count = np.empty(0, np.uint64), 0
+
+    def _unmet(self, recent: Keys, keys: Keys) -> Keys:
+        met = recent.take(keys.view(np.int64) & self._slots - 1, mode="clip")
+        fresh: Keys = keys.take((met != keys).nonzero()[0])
+        # Equal values often come together, as the times of scraping do.
+        fresh = np.concatenate([fresh[:1], fresh[1:][fresh[1:] != fresh[:-1]]])
+        recent[fresh.view(np.int64) & self._slots - 1] = fresh
+        return fresh
 
     def count(self) -> int:
-        if not self._written and len(self._held) <= 1:
-            return self._held_count
-        keys = np.empty(self._held_count + sum(count for _, count in self._written), np.uint64)
-        end = self._held_count
-        np.concatenate(self._held or [keys[:0]], out=keys[:end])
-        for offset, count in self._written:
-            keys[end : end + count] = np.fromfile(self._overflow, np.uint64, count, offset=offset)
-            end += count
-        return int(np.count_nonzero(_firsts(keys)))
-
-
-def _firsts(keys: Keys) -> NDArray[np.bool_]:
-    """Sorts the keys, and marks the first of each value."""
-    keys.sort()
-    first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=first[1:])
-    return first
-
-
-def _distinct(keys: Keys) -> Keys:
-    first = _firsts(keys)
-    return keys if first.all() else keys[first]
+        keys = self._held[: self._held_count]
+        if self._written:
+            held, end = keys, len(keys)
+            keys = np.empty(end + sum(count for _, count in self._written), np.uint64)
+            keys[:end] = held
+            with self._room.overflow.open("rb") as file:
+                for offset, count in self._written:
+                    file.seek(offset)
+                    end += file.readinto(keys[end : end + count].data) // keys.itemsize
+        keys.sort()
+        return int(np.count_nonzero(keys[1:] != keys[:-1])) + int(keys[:1].any())

@@ -84,17 +84,19 @@ def measure_run(
 def _add_table(result: Profile, table: Table, tally: TableTally) -> None:
     name = None if table.name is None else quoted_key(table.name)
     # Sorting keys needs no GIL, so it goes on beside the work on the sample.
-    with ThreadPoolExecutor(1) as pool:
-        repeated = pool.submit(tally.repeated)
+    with ThreadPoolExecutor(2) as pool:
         counted_fields = pool.map(lambda field: tally.fields[field].profile(name), table.fields)
         sample, values = tally.sampler.finish()
         traits = {field: traits_of(own) for field, own in values.items()}
+        profiles = dict(zip(table.fields, counted_fields, strict=True))
+    is_unique = any(own.distinct == tally.rows for f, own in profiles.items() if not f.list_path)
+    repeated = 0 if is_unique else tally.repeated()
     files = [(part.name, rows) for part, rows in tally.rows_by_part.items()][:_MOST_FILES_NAMED]
     result.rows += tally.rows
     result.tables.append(
-        TableProfile(name, tally.rows, repeated.result(), sample, files, tally.sampler.identity)
+        TableProfile(name, tally.rows, repeated, sample, files, tally.sampler.identity)
     )
-    for field, own in zip(table.fields, counted_fields, strict=True):
+    for field, own in profiles.items():
         result.fields[table_prefix(table.name) + field.name] = own
         if field in values:
             add_evidence(own, values[field], traits[field])

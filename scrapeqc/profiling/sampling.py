@@ -1,5 +1,6 @@
 """Chooses records by the hash of their identity, so that each run samples the same ones."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,8 +21,7 @@ from scrapeqc.profiling.sample import (
 )
 from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.fields import Field, table_prefix
-from scrapeqc.reading.head import HEAD_RECORDS, head_texts
-from scrapeqc.reading.lines import HEAD_BYTES
+from scrapeqc.reading.head import head_texts
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
 from scrapeqc.reading.sources import Table
@@ -29,6 +29,7 @@ from scrapeqc.reading.sources import Table
 # These keep a usual profile under 1 MB.
 _MOST_VALUES, _FEWEST_RECORDS, _MOST_RECORDS = 36_000, 60, 5_000
 _MOST_BYTES_SAMPLED_WHOLE = 2**25
+_RECORDS_FOR_IDENTITY, _BYTES_FOR_ESTIMATE = 400, 2**18
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -48,10 +49,13 @@ class Values:
         rows, kinds, keys, sizes = map(np.concatenate, zip(*arrays, strict=True))
         return cls(rows, kinds, keys, sizes, [text for piece in pieces for text in piece.texts])
 
+    def filled(self) -> "Values":
+        return self.where(self.kinds > 0)
+
     def where(self, chosen: NDArray[np.bool_]) -> "Values":
         if chosen.all():
             return self
-        texts = [self.texts[at] for at in np.flatnonzero(chosen).tolist()]
+        texts = list(itertools.compress(self.texts, chosen.tolist()))
         return Values(
             self.rows[chosen], self.kinds[chosen], self.keys[chosen], self.sizes[chosen], texts
         )
@@ -94,28 +98,29 @@ class Sampler:
             conditions.append(
                 f"({' + '.join(terms) or 0}) % {ALL_KEYS} BETWEEN 1 AND {self._cut - 1}"
             )
-            inputs += [
-                name for cell in cells.values() for name in (cell.kind, cell.text, cell.number)
-            ]
+            inputs += [name for cell in cells.values() for name in cell.names]
         return query.define(f"({' OR '.join(conditions)})", *inputs)
 
     def add(self, batch: Batch) -> None:
         at = batch.sampled
         self._rows.append(rows := batch.rows[at])
         for field, column in batch.columns.items():
-            keys = (column.key[at] >> np.uint64(32)).astype(np.uint32)
+            keys = (column.key[at] >> 32).astype(np.uint32)
             values = Values(rows, column.kind[at], keys, column.size[at], batch.texts[field])
-            self._values[field].append(values.where(values.kinds > 0))
+            # Most entries of a list's fields may be empty, and there is no end to them.
+            self._values[field].append(values.filled() if field.list_path else values)
 
     def finish(self) -> tuple[Sample, dict[Field, Values]]:
         """The sample, and every field's filled values in its records."""
-        rows = np.unique(np.concatenate(self._rows))
-        values = {field: Values.join(pieces) for field, pieces in self._values.items()}
+        rows = np.sort(np.concatenate(self._rows))
+        rows = rows[np.diff(rows, prepend=-1) > 0]
+        values = {field: Values.join(pieces).filled() for field, pieces in self._values.items()}
         choices: list[Choice] = []
         if self._own_fields and (len(rows) > self._budget or self._cut < ALL_KEYS):
             choices, kept = self._choose(rows, values)
+            places = {field: np.searchsorted(rows, own.rows) for field, own in values.items()}
             rows = rows[kept]
-            values = {field: own.where(np.isin(own.rows, rows)) for field, own in values.items()}
+            values = {field: own.where(kept[places[field]]) for field, own in values.items()}
         shape = (len(self._own_fields), len(rows))
         keys, sizes, kinds = np.zeros(shape, np.uint32), np.zeros(shape), np.zeros(shape, np.uint8)
         texts = []
@@ -132,7 +137,7 @@ class Sampler:
         self, rows: NDArray[np.int64], values: dict[Field, Values]
     ) -> tuple[list[Choice], NDArray[np.bool_]]:
         """Lower each identity's cut until the records below the cuts fit the budget."""
-        head = rows[:HEAD_RECORDS]
+        head = rows[:_RECORDS_FOR_IDENTITY]
         identities = self._identities or guess_identities(
             {
                 f: _spread_texts(values[f].where(values[f].rows <= head[-1]), head, 300)
@@ -171,7 +176,7 @@ def _estimated_records(part: Part) -> float:
     """From the lines at the start and in the middle. Line breaks in cells make it too high."""
     size = part.path.stat().st_size
     with part.path.open("rb") as file:
-        start = file.read(HEAD_BYTES)
+        start = file.read(_BYTES_FOR_ESTIMATE)
         file.seek(size // 2)
-        seen = start + file.read(HEAD_BYTES)
+        seen = start + file.read(_BYTES_FOR_ESTIMATE)
     return max(1, seen.count(b"\n"), seen.count(b"\r")) * size / max(1, len(seen)) + 1

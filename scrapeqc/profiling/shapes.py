@@ -1,5 +1,6 @@
 """The traits of how a text is written: which sorts of character it has, and where."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -61,16 +62,27 @@ def _sort_of(character: str) -> str:
 
 
 _SORT_OF = _SortOfCharacter()
+_SORT_OF_BYTE = bytes(ord(_SORT_OF[byte]) if 32 <= byte < 127 else byte for byte in range(256))
+_UNUSUAL = re.compile(rb"[^ -~\xff][^ -~\xff]*")
+
+
+def _outlines(texts: Iterable[str]) -> list[str]:
+    """Each character as its sort. Bytes translate many times as fast as characters."""
+    joined = b"\xff".join(map(str.encode, texts)).translate(_SORT_OF_BYTE)
+    rest = _UNUSUAL.sub(lambda found: found[0].decode().translate(_SORT_OF).encode(), joined)
+    return [outline.decode() for outline in rest.split(b"\xff")]
 
 
 def count_traits(texts: Iterable[str]) -> Counter[str]:
     """How many of the texts have each trait."""
-    outlines: Counter[str] = Counter()
+    repeats = Counter(texts)
+    outlines: dict[str, int] = {}
+    for outline, count in zip(_outlines(repeats), repeats.values(), strict=False):
+        outlines[outline] = outlines.get(outline, 0) + count
     counts: Counter[str] = Counter()
-    for text, count in Counter(texts).items():
-        outlines[text.translate(_SORT_OF)] += count
-        if not text.isascii() and _GARBLED.search(text):
-            counts["~garbled accents"] += count
+    for text in itertools.filterfalse(str.isascii, repeats):
+        if _GARBLED.search(text):
+            counts["~garbled accents"] += repeats[text]
     # Far fewer texts differ in their traits than in their outlines.
     alike: Counter[tuple[frozenset[str], str, str]] = Counter()
     for outline, count in outlines.items():

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.profiling.distinct import KEYS_IN_MEMORY, DistinctKeys
+from scrapeqc.arrays import lengthened
+from scrapeqc.profiling.digits import spelled_bytes
+from scrapeqc.profiling.distinct import DistinctKeys, Room
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.reading.batches import Batch, Column, Consumer
@@ -29,9 +31,10 @@ class Moments:
     def add(self, values: NDArray[np.float64], count: int) -> None:
         """Beside `count` values, the array may hold zeros."""
         self.count += count
-        with np.errstate(over="ignore", invalid="ignore"):
-            total, squares = float(values.sum()) * _SCALE, float(np.einsum("i,i", values, values))
-        if not squares < _LARGEST_SQUARED**2:
+        squares = float(np.einsum("i,i", values, values))
+        if squares < _LARGEST_SQUARED**2:
+            total = float(values.sum()) * _SCALE
+        else:
             total = float((values * _SCALE).sum())
             squares = float(np.square(values.clip(-_LARGEST_SQUARED, _LARGEST_SQUARED)).sum())
         self._sum += total
@@ -54,6 +57,7 @@ class FieldTally:
         self._filled = 0
         self._last_filled_row = -1
         self._keys = keys
+        self.number_bytes = 0
         self._sizes: dict[Kind, Moments] = defaultdict(Moments)
 
     def add(self, rows: NDArray[np.int64], column: Column, in_list: bool) -> None:
@@ -69,11 +73,14 @@ class FieldTally:
         self._keys.add(column.key)
         if column.only:
             self._sizes[column.only].add(column.size, left)
+            if column.only == Kind.NUMBER:
+                self.number_bytes += spelled_bytes(column.size) - (len(column.size) - left)
             return
         for kind in list(Kind)[1:]:
             if left and (chosen := column.kind == kind.value).any():
                 sizes = column.size[chosen]
                 self._sizes[kind].add(sizes, len(sizes))
+                self.number_bytes += spelled_bytes(sizes) if kind == Kind.NUMBER else 0
                 left -= len(sizes)
 
     def profile(self, table: str | None) -> FieldProfile:
@@ -91,11 +98,11 @@ class TableTally:
     ) -> None:
         self._guest = guest
         self.rows = 0
-        self.value_bytes = 0
+        self._other_bytes = 0
         self.sampler = sampler
         self.rows_by_part: dict[Part, int] = {}
-        overflow, most_held = scratch_file(scratch), KEYS_IN_MEMORY // (len(table.fields) or 1)
-        self.fields = {f: FieldTally(DistinctKeys(overflow, most_held)) for f in table.fields}
+        room = Room(scratch_file(scratch), len(table.fields))
+        self.fields = {f: FieldTally(DistinctKeys(room)) for f in table.fields}
         self._record_keys = np.zeros(0, np.uint64)
 
     def sampled(self, part: Part, query: Query) -> str:
@@ -108,17 +115,23 @@ class TableTally:
         )
         self.rows = max(self.rows, end)
         if end > len(self._record_keys):
-            self._record_keys.resize(2 * end, refcheck=False)
-        self.value_bytes += batch.value_bytes
+            self._record_keys = lengthened(self._record_keys, end)
+        self._other_bytes += batch.value_bytes
         self.sampler.add(batch)
         if self._guest:
             self._guest.add(batch)
+        record_keys = self._record_keys[int(batch.rows[0]) : end]
         for field, column in batch.columns.items():
             self.fields[field].add(batch.rows, column, in_list=bool(field.list_path))
             if len(field.path) == 1:
-                self._record_keys[int(batch.rows[0]) : end] += column.key * field.salt
+                record_keys += column.key * field.salt
+
+    @property
+    def value_bytes(self) -> int:
+        return self._other_bytes + sum(field.number_bytes for field in self.fields.values())
 
     def repeated(self) -> int:
-        """Records that equal an earlier one in every field."""
-        keys = np.sort(self._record_keys[: self.rows])
+        """Records that equal an earlier one in every field. It ends the tally."""
+        keys = self._record_keys[: self.rows]
+        keys.sort()
         return int(np.count_nonzero(keys[1:] == keys[:-1]))

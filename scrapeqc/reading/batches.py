@@ -14,20 +14,20 @@ from scrapeqc.reading.database import SurpriseError
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
+from scrapeqc.reading.texts import Rows, Texts
 
 # Of a longer text, a sampled record gives the start and the end.
 _TEXT_START, _TEXT_END = 200, 100
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     """`Cell` says what kind, key and size are."""
 
     kind: NDArray[np.uint8]
     key: NDArray[np.uint64]
     size: NDArray[np.float64]
     # A bit for each of the field's probes, set where the value met it.
-    probed: NDArray[np.unsignedinteger[Any]]
+    probed: NDArray[np.unsignedinteger[Any]] = np.zeros(0, np.uint8)
     # Set where every filled value is known to be of one kind. Empty values then have size 0.
     only: Kind | None = None
 
@@ -42,12 +42,12 @@ class Interest(NamedTuple):
     only: Collection[str] | None = None
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     part: Part
     # The record that each entry belongs to, counted from 0. List elements share their record's.
     rows: NDArray[np.int64]
     columns: dict[Field, Column]
+    # Of all values but numbers.
     value_bytes: int
     # The entries of sampled records, and each field's text for those entries.
     sampled: NDArray[np.intp]
@@ -93,24 +93,18 @@ class Pass:
 
 def probe_bits(cell: Cell, probes: Sequence[Probe], most: int) -> str:
     """`most` is the number of probes that the output must have room for."""
-    bits = (
-        f"CASE WHEN {probe(cell)} THEN {1 << bit} ELSE 0 END" for bit, probe in enumerate(probes)
-    )
-    return f"({' + '.join(bits) or 0})::{'UTINYINT' if most <= 8 else 'UBIGINT'}"
+    kind = "UTINYINT" if most <= 8 else "UBIGINT"
+    bits = (f"(({probe(cell)}) IS TRUE)::{kind} * {1 << bit}" for bit, probe in enumerate(probes))
+    return f"({' + '.join(bits) or 0})::{kind}"
 
 
-def sample_text(cell: Cell) -> str:
-    return f"""CASE WHEN length({cell.text}) > {_TEXT_START + _TEXT_END}
-        THEN left({cell.text}, {_TEXT_START}) || right({cell.text}, {_TEXT_END})
-        ELSE {cell.text} END"""
+def sampled_texts(texts: Texts, rows: Rows) -> list[str]:
+    return [
+        text if len(text) <= _TEXT_START + _TEXT_END else text[:_TEXT_START] + text[-_TEXT_END:]
+        for text in texts.pick(rows)
+    ]
 
 
 def to_numpy(array: Any) -> NDArray[Any]:
-    return np.asarray(array.view().buffer(1))[: array.length]
-
-
-def to_texts(array: Any, positions: NDArray[np.intp]) -> list[str]:
-    view = array.view()
-    offsets, data = np.asarray(view.buffer(1)), bytes(view.buffer(2))
-    spans = zip(offsets[positions].tolist(), offsets[positions + 1].tolist(), strict=True)
-    return [data[start:end].decode() for start, end in spans]
+    buffer = array.view().buffer(1)
+    return np.frombuffer(buffer, buffer.format, array.length)

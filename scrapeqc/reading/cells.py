@@ -37,6 +37,15 @@ class Cell:
     # False for CSV, where nothing tells the number 12 from the text "12".
     is_typed: bool = True
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The named values that its expressions use."""
+        return self.kind, self.text, self.number
+
+    def shared(self, expression: str) -> str:
+        """An expression that several probes use."""
+        return expression
+
     def has_kind(self, kind: Kind) -> str:
         return f"{self.kind} = {kind:d}"
 
@@ -56,20 +65,9 @@ class Cell:
 
     @property
     def bytes(self) -> str:
-        """A number counts in its shortest spelling, so that 4.0 and 4 are of one size."""
-        text, number = self.text, self.number
-        return f"""CASE WHEN {self.has_kind(Kind.EMPTY)} OR {self.opened} THEN 0
-            WHEN {number} IS NULL THEN strlen({text}) ELSE {self.number_bytes} END"""
-
-    @property
-    def number_bytes(self) -> str:
-        text, number = self.text, self.number
-        return f"""CASE WHEN {text} >= '1' AND {number} BETWEEN 1 AND 1e15 AND strlen({text}) < 16
-                AND NOT suffix({text}, '0') THEN strlen({text})
-            WHEN {number} = trunc({number}) THEN
-                CASE WHEN abs({number}) < 1e15 THEN strlen({number}::BIGINT::VARCHAR)
-                ELSE strlen({self._digits}) END
-            ELSE strlen({number}::VARCHAR) END"""
+        """0 for a number, whose bytes follow from its value."""
+        return f"""CASE WHEN {self.kind} <= {Kind.NUMBER:d} OR {self.opened} THEN 0
+            ELSE strlen({self.text}) END"""
 
     @property
     def _digits(self) -> str:
@@ -129,31 +127,25 @@ def csv_cell(query: Query, raw: str, *, only_text: str, numeric: str) -> Cell:
     number = query.define(f"CASE WHEN isfinite({cast}) THEN {cast} END", cast)
     kind = f"""CASE WHEN {number} IS NOT NULL THEN {Kind.NUMBER:d}
         WHEN {numeric} AND {text} IN {NOT_FINITE} THEN {Kind.EMPTY:d}
-        WHEN NOT {only_text} AND {is_boolean(text)} THEN {Kind.BOOLEAN:d}
+        WHEN NOT {only_text} AND {_is_boolean(text)} THEN {Kind.BOOLEAN:d}
         ELSE {_text_kind(text)} END::UTINYINT"""
     return Cell(query.define(kind, number), text, number, padded=padded, is_typed=False)
 
 
 def unquoted(token: str) -> str:
-    return f"""CASE WHEN contains({token}, '\\') THEN json_extract_string({token}, '$')
-        ELSE substr({token}, 2, length({token}) - 2) END"""
-
-
-def paddings(raw: str) -> list[str]:
-    """The conditions for a space after a cell's text."""
-    return [f"suffix({raw}, chr({ord(space)}))" for space in " \xa0"]
+    return f"""from_json({token}, '"VARCHAR"')"""
 
 
 def is_padded(query: Query, raw: str) -> str:
     return query.define(
-        f"""CASE WHEN {" OR ".join(paddings(raw))} THEN true
+        f"""CASE WHEN suffix({raw}, ' ') OR suffix({raw}, chr(160)) THEN true
             WHEN {raw} BETWEEN '!' AND '~' THEN false
             ELSE {raw} < '!' OR prefix({raw}, chr(160)) END""",
         raw,
     )
 
 
-def is_boolean(text: str) -> str:
+def _is_boolean(text: str) -> str:
     return f"CASE WHEN strlen({text}) BETWEEN 4 AND 5 THEN lower({text}) IN ('true', 'false') END"
 
 

@@ -29,8 +29,8 @@ _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _CELLS_AT_ONCE = 100_000
 _USUAL_LINE_BYTES = 2**21
-_BUFFER_BYTES = 2**24
-_MOST_PADDING = 40
+# DuckDB hands over a quarter of a buffer at a time, and each batch has a fixed cost.
+_BUFFER_BYTES = 28 * 2**20
 
 
 class CsvPart(Part):
@@ -56,7 +56,8 @@ class CsvPart(Part):
         grid = Grid(self.name, head, report)
         rows = [] if whole else list(grid.records())
         is_plain = rows and all(grid.header) and not grid.changed and not report.notes
-        if not is_plain or not _ends_in_a_short_row(self.path):
+        last = _last_row(self.path, self._separator) if is_plain else None
+        if last is None or grid.may_be_totals(last):
             self.survey()
         else:
             self._learn(grid, rows)
@@ -158,12 +159,13 @@ class CsvPart(Part):
         padding = literal(PADDING)
         is_header = " AND ".join(f"trim({c}, {padding}) IN ({names})" for c in columns[:2])
         has_name = f"c0 IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
-        longest_name = max(map(byte_size, self._header)) + _MOST_PADDING
-        unusual = f"""CASE WHEN prefix(c0, chr(65279)) THEN true
-            WHEN c0 BETWEEN '!' AND '~' AND strlen(c0) > {longest_name} THEN false
+        longest_name = max(map(byte_size, self._header))
+        unusual = f"""CASE WHEN c0 BETWEEN '!' AND '~' AND strlen(c0) > {longest_name}
+                AND NOT suffix(c0, ' ') THEN false
+            WHEN prefix(c0, chr(65279)) THEN true
             WHEN (c0 < '!' OR c0 IS NULL OR prefix(c0, chr(160)))
                 AND trim(concat({", ".join(columns)}), {padding}) = '' THEN true
-            WHEN strlen(c0) <= {longest_name} AND ({has_name}) THEN {is_header} END"""
+            WHEN {has_name} THEN {is_header} END"""
         if not self.surveyed:
             query.surprises.append(query.define(unusual))
         return query
@@ -217,13 +219,17 @@ def _glance_at(text: str, only_text: bool) -> HeadValue:
     return Kind.NUMBER if NUMBER.fullmatch(text) else Kind.TEXT, text
 
 
-def _ends_in_a_short_row(path: Path) -> bool:
-    """DuckDB drops a last row that outgrows its buffer, and says nothing."""
+def _last_row(path: Path, separator: str) -> list[str] | None:
+    """None unless it is one short line: DuckDB silently drops a last row that outgrows a buffer."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _USUAL_LINE_BYTES))
         tail = file.read().rstrip(b"\r\n")
-    line_end = max(tail.rfind(b"\n"), tail.rfind(b"\r"))
-    return line_end >= 0 and tail.count(b'"', line_end) % 2 == 0
+    line_end = tail.rfind(b"\n")
+    line_end = max(line_end, tail.rfind(b"\r", line_end + 1))
+    if line_end < 0 or tail.count(b'"', line_end) % 2:
+        return None
+    line = tail[line_end + 1 :].decode(errors="replace")
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
 def _chunks(rows: Iterable[list[str]], width: int) -> Iterator[list[list[str]]]:

@@ -1,6 +1,7 @@
 """DuckDB connections, and what to do when DuckDB meets what a part did not expect."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -19,21 +20,46 @@ class SurpriseError(Exception):
 
 
 def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
-    threads = min(os.cpu_count() or 1, _MOST_THREADS, _FIELDS_ON_ALL_THREADS // (fields or 1))
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            # Eight threads for reading ahead gain nothing, and each reserves 70 MB.
-            "async_threads": 1,
+            # Threads for reading ahead gain nothing, and each reserves 70 MB.
+            "async_threads": 0,
+            # The caller's thread only takes results, or they would queue up behind its parsing.
+            "external_threads": 0,
             "memory_limit": "1200MB",
             "temp_directory": str(scratch / "spill"),
-            "threads": max(1, threads),
+            "threads": _threads(fields),
         }
     )
-    connection.execute("SET enable_progress_bar = false")
+    # With DuckDB's own 10 MB, its threads stand idle while numpy works on a batch.
+    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '24MB'")
     return connection
+
+
+def _threads(fields: int) -> int:
+    return max(1, min(os.cpu_count() or 1, _MOST_THREADS, _FIELDS_ON_ALL_THREADS // (fields or 1)))
+
+
+class Connections:
+    """Starting DuckDB needs no GIL, so the first connection is made while the files are opened."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._pool = ThreadPoolExecutor(1)
+        self._spare = [self._pool.submit(connect, scratch)]
+
+    def take(self, fields: int) -> duckdb.DuckDBPyConnection:
+        if self._spare and _threads(fields) == _threads(0):
+            return self._spare.pop().result()
+        return connect(self._scratch, fields)
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        for unused in self._spare:
+            unused.result().close()
 
 
 # What a query can raise for a file that a survey would mend or explain.

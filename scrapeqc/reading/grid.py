@@ -39,10 +39,11 @@ class Grid:
             raise limits.too_many_fields(name)
         self.names = self._distinct_names()
         self._rows = itertools.chain(top[at + 1 :], filled)
+        self._sums = _ColumnSums(len(self.header))
 
     def records(self) -> Iterator[list[str]]:
         """The sound rows, each with one cell for each name, without a last row of totals."""
-        rows, sums = self._sound_rows(), _ColumnSums(len(self.header))
+        rows, sums = self._sound_rows(), self._sums
         held: list[Row] = []
         while chunk := list(itertools.islice(rows, _ROWS_SUMMED_AT_ONCE)):
             *earlier, last = held + chunk
@@ -55,6 +56,10 @@ class Grid:
                 self._report.note(f"line {line} is a row of totals, and was skipped")
             else:
                 yield cells
+
+    def may_be_totals(self, row: list[str]) -> bool:
+        """Whether a row from further on could total the records read so far, and those between."""
+        return bool(self._sums.totals_in(row))
 
     def _sound_rows(self) -> Iterator[Row]:
         header, width = self.header, len(self.header)
@@ -126,17 +131,21 @@ class _ColumnSums:
             except ValueError:
                 del self._sums[at]
 
-    def are_totalled_by(self, row: list[str]) -> bool:
+    def totals_in(self, row: list[str]) -> dict[int, float]:
+        """By position, if the row is laid out as totals are."""
         label, *cells = _trimmed(row)
         is_labelled = label.lower().removesuffix(":") in _TOTALS_LABELS
-        if self._rows < 2 or not (is_labelled or (not label and self._first_is_always_filled)):
-            return False
         filled = {at: cell for at, cell in enumerate(cells, 1) if cell}
-        return any(self._sums.get(at) for at in filled) and all(
-            at in self._sums
-            and NUMBER.fullmatch(cell)
-            and math.isclose(float(cell), self._sums[at])
-            for at, cell in filled.items()
+        if (is_labelled or (not label and self._first_is_always_filled)) and all(
+            at in self._sums and NUMBER.fullmatch(cell) for at, cell in filled.items()
+        ):
+            return {at: float(cell) for at, cell in filled.items()}
+        return {}
+
+    def are_totalled_by(self, row: list[str]) -> bool:
+        totals = self.totals_in(row) if self._rows >= 2 else {}
+        return any(self._sums[at] for at in totals) and all(
+            math.isclose(total, self._sums[at]) for at, total in totals.items()
         )
 
 

@@ -139,7 +139,7 @@ class JsonPart(Part):
 
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
         token = _Tokens(query, self._shapes, [*query.fields, field]).at(field.path)
-        return json_shortcut(query, token, kind)
+        return json_shortcut(query, token, kind, is_nested=len(field.path) > 1)
 
     def _sight(self, path: KeyPath) -> int:
         shape = self._shapes.get(path, _NOTHING)

@@ -18,9 +18,7 @@ def file_literal(path: Path) -> str:
 
 def any_of(conditions: Sequence[str]) -> str:
     """1 or 0, and never NULL."""
-    return (
-        f"CASE WHEN {' OR '.join(dict.fromkeys(conditions)) or 'false'} THEN 1 ELSE 0 END::UTINYINT"
-    )
+    return f"(({' OR '.join(dict.fromkeys(conditions)) or 'false'}) IS TRUE)::UTINYINT"
 
 
 class Query:

@@ -10,7 +10,7 @@ import duckdb
 import msgspec
 
 from scrapeqc.reading.cells import Kind
-from scrapeqc.reading.database import UNEXPECTED, SurpriseError, connect, recover
+from scrapeqc.reading.database import UNEXPECTED, SurpriseError, recover
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query
@@ -47,7 +47,8 @@ def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tu
         own_rows = wanted and [row - first_row for row in wanted if row >= first_row]
         if own_rows == []:
             return
-        with connect(part.scratch, len(part.fields)) as connection:
+        assert table.connections
+        with table.connections.take(len(part.fields)) as connection:
             for row, record in _sound_records(connection, part, own_rows):
                 yield first_row + row, record
                 if own_rows and row == own_rows[-1]:

@@ -10,7 +10,7 @@ from scrapeqc.reading.batches import (
     Interest,
     Pass,
 )
-from scrapeqc.reading.database import UNEXPECTED, connect, recover
+from scrapeqc.reading.database import UNEXPECTED, recover
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.lanes import MissedError, choose_shortcuts, lane_batches
 from scrapeqc.reading.sources import Table
@@ -32,9 +32,9 @@ def scan(
     """
     for part in table.parts:
         choose_shortcuts(part)
-    while table.parts:
+    while table.parts and table.connections:
         consumer, rows = new_consumer(), 0
-        with connect(table.parts[0].scratch, len(table.fields)) as connection:
+        with table.connections.take(len(table.fields)) as connection:
             try:
                 for part in table.parts:
                     rows = _scan_part(Pass(connection, part, [], rows, consumer, interest))

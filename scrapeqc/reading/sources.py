@@ -4,12 +4,13 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from scrapeqc.errors import InputError
+from scrapeqc.reading.database import Connections
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.formats import Opener
 from scrapeqc.reading.gathering import open_files
@@ -31,6 +32,7 @@ Source: TypeAlias = "Files | Mapping[str, Files] | Mapping[str | None, Files]"
 class Table:
     name: str | None
     parts: list[Part]
+    connections: Connections | None = None
 
     @property
     def fields(self) -> list[Field]:
@@ -51,7 +53,10 @@ class RunData:
 def open_run(source: Source, records_at: str | None = None) -> Iterator[RunData]:
     named: dict[str | None, Files] = {**source} if isinstance(source, Mapping) else {None: source}  # type: ignore[dict-item]
     records_path = parse_records_at(records_at) if records_at else None
-    with tempfile.TemporaryDirectory(prefix="scrapeqc-") as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="scrapeqc-") as folder,
+        closing(Connections(Path(folder))) as connections,
+    ):
         scratch, budget = Path(folder), Budget()
         tables: dict[str | None, list[Part]] = {}
         for table, files in named.items():
@@ -61,7 +66,7 @@ def open_run(source: Source, records_at: str | None = None) -> Iterator[RunData]
             for sheet, part in parts:
                 name = f"{table}_{sheet}" if table and sheet else sheet or table
                 tables.setdefault(name, []).append(part)
-        yield RunData([Table(name, parts) for name, parts in tables.items()], scratch)
+        yield RunData([Table(name, own, connections) for name, own in tables.items()], scratch)
 
 
 def _open_table(source: Files, opener: Opener) -> list[tuple[str | None, Part]]:

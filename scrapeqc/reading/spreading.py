@@ -12,12 +12,12 @@ from scrapeqc.reading.batches import (
     Column,
     Pass,
     probe_bits,
-    sample_text,
+    sampled_texts,
     to_numpy,
-    to_texts,
 )
 from scrapeqc.reading.cells import Cell, Probe
 from scrapeqc.reading.query import Query, any_of
+from scrapeqc.reading.texts import Texts
 
 # Enough for numpy's work on each field to outweigh the cost of calling it.
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
@@ -37,7 +37,7 @@ def spread_batches(scan: Pass) -> Iterator[Batch]:
         f"({cell.key})::UBIGINT",
         cell.size,
         _probed(query, cell, list(map(scan.probes, fields))),
-        f"CASE WHEN {sampled} THEN {sample_text(cell)} END",
+        f"CASE WHEN {sampled} THEN {cell.text} END",
     ]
     chunks, next_row, width = scan.chunks(query.select(outputs)), scan.first_row, len(fields) or 1
     for (surprise, padded, starts, chosen, sizes, *values), texts in _by_field(chunks, width):
@@ -82,7 +82,7 @@ def _by_field(chunks: Iterator[Any], width: int) -> Iterator[tuple[list[NDArray[
         if chunk is not None:
             *numeric, text = chunk.children
             held.append([to_numpy(child) for child in numeric])
-            texts += to_texts(text, np.flatnonzero(held[-1][3]))
+            texts += sampled_texts(Texts(text), np.flatnonzero(held[-1][3]))
             count += chunk.length
         if count >= (width if chunk is None else wanted):
             outputs = [np.concatenate(pieces) for pieces in zip(*held, strict=True)]

@@ -74,12 +74,13 @@ def _each_value(subject: Subject, test: Test) -> None:
 
 def _repeats(rows: NDArray[np.int64], keys: Keys, records: int) -> Mask:
     """The records that hold a key which an earlier value had."""
-    ordered, failing = np.sort(keys), np.zeros(records, bool)
+    halves, failing = keys.astype(np.uint32), np.zeros(records, bool)
+    ordered = np.sort(halves)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     # A table of the repeated keys' low bits rules out most records without a search.
     maybe = np.zeros(2**20, bool)
-    maybe[repeated.astype(np.uint32) & (2**20 - 1)] = True
-    suspects = np.flatnonzero(maybe[keys.astype(np.uint32) & (2**20 - 1)])
+    maybe[repeated & (2**20 - 1)] = True
+    suspects = np.flatnonzero(maybe.take(halves & (2**20 - 1)))
     firsts = np.unique(keys[suspects], return_index=True)[1]
     failing[rows[np.delete(suspects, firsts)]] = True
     return failing
@@ -87,7 +88,7 @@ def _repeats(rows: NDArray[np.int64], keys: Keys, records: int) -> Mask:
 
 def _uniqueness(subject: Subject, test: Test) -> None:
     rows, keys = subject.table.keys(subject.fields)
-    checked = int(np.count_nonzero(np.diff(rows))) + bool(len(rows))
+    checked = int(np.count_nonzero(rows[1:] != rows[:-1])) + bool(len(rows))
     fault = f"repeated an earlier {listed(subject.fields)}"
     _ratio(test, checked, _repeats(rows, keys, subject.table.rows), fault, "filled record")
 

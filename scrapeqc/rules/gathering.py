@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.arrays import lengthened
 from scrapeqc.reading.batches import Batch, Column
 from scrapeqc.reading.cells import Cell, Kind, Probe
 from scrapeqc.reading.fields import Field, quoted_key, table_prefix
@@ -141,9 +142,9 @@ class Gathered:
 
     def _array(self, what: object, dtype: type[np.generic]) -> NDArray[Any]:
         """One entry for each record, 0 until it is set."""
-        array = self._by_record.setdefault(what, np.zeros(0, dtype))
+        array = self._by_record[what] if what in self._by_record else np.zeros(0, dtype)
         if len(array) < self.rows:
-            array.resize(self.rows + self.rows // 2, refcheck=False)
+            array = self._by_record[what] = lengthened(array, self.rows)
         return array[: self.rows]
 
     def filled(self, name: str) -> Mask:
@@ -168,7 +169,7 @@ class Gathered:
         joint = self._record_keys(names[0])
         for position, name in enumerate(names[1:], 1):
             joint = joint + self._record_keys(name) * Field((str(position),)).salt
-        filled = np.flatnonzero(joint)
+        filled = np.flatnonzero(joint != 0)
         return filled, joint if len(filled) == len(joint) else joint[filled]
 
     def _record_keys(self, name: str) -> Keys:

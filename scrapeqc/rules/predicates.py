@@ -53,7 +53,7 @@ def is_one_of(choices: Sequence[Scalar], cell: Cell) -> str:
     # Whole numbers too long for a double are compared by their digits.
     digits = [text for text in map(str, [*numbers, *texts]) if len(text) > 15]
     tests = [
-        (f"{cell.has_kind(Kind.TEXT)} AND {cell.text}", list(map(literal, texts))),
+        (f"{cell.has_kind(Kind.TEXT)} AND {cell.text}", list(map(literal, texts * cell.is_typed))),
         (cell.text, [] if cell.is_typed else [literal(str(c)) for c in [*texts, *numbers]]),
         (cell.number, [f"{number}::DOUBLE" for number in exact]),
         (f"{cell.has_kind(Kind.NUMBER)} AND {cell.text}", list(map(literal, digits))),
@@ -96,7 +96,8 @@ def _is_date(order: str, cell: Cell) -> str:
     """Spreadsheets and DataFrames give a date as its midnight."""
     text = cell.text
     day = rf"regexp_replace({text}, '[T ]00:00:00(\.0+)?Z?$', '')"
-    return f"""CASE WHEN {text} LIKE '____-__-__' AND try_cast({text} AS DATE) IS NOT NULL THEN true
+    is_iso = f"CASE WHEN {text} LIKE '____-__-__' THEN try_cast({text} AS DATE) END IS NOT NULL"
+    return f"""CASE WHEN {cell.shared(is_iso)} THEN true
         WHEN NOT {cell.has_kind(Kind.TEXT)} THEN false
         ELSE {_parses(day, _dates(order))} END"""
 
@@ -122,4 +123,4 @@ def _parses(text: str, formats: list[str]) -> str:
     bare = f"regexp_replace({bare}, '(?i)(sep)t\\b\\.?|([a-z]{{3}})\\.', '\\1\\2')"
     has_year = f"regexp_matches({text}, '\\d{{4}}|[./-]\\d\\d($| )')"
     parsed = f"try_strptime({bare}, [{', '.join(map(literal, formats))}])"
-    return f"({has_year} AND isfinite({parsed}))"
+    return f"CASE WHEN {has_year} THEN isfinite({parsed}) ELSE false END"

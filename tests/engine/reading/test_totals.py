@@ -13,3 +13,10 @@ def test_a_last_row_is_skipped_only_if_it_totals_the_others(tmp_path, last, rows
     profile = scrapeqc.profile(path)
     assert profile.rows == rows
     assert ("line 4 is a row of totals, and was skipped" in profile.notes) == (rows == 2)
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,,120000", 40_000), ("Total,,7", 40_001)])
+def test_the_same_holds_beyond_the_head_of_a_clean_file(tmp_path, last, rows):
+    path = tmp_path / "run.csv"
+    path.write_text("name,note,stock\n" + "a long name,x,3\n" * 40_000 + f"{last}\n")
+    assert scrapeqc.profile(path).rows == rows

@@ -1,0 +1,77 @@
+"""Looks through a column's texts for a value that its shortcut would measure wrongly."""
+
+import re
+
+import numpy as np
+
+from scrapeqc.reading.grid import PADDING
+from scrapeqc.reading.texts import Alphabet, Rows, Texts
+
+_SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_BLANKS = Alphabet(_SPACES)
+_BOOLEAN_STARTS = Alphabet("tTfF")
+# More than every spelling of a number.
+_LIKE_A_NUMBER = re.compile(r"[-+\u2212.,'\u2019_\s]*[0-9][-+0-9.,'\u2019_eE\s]*")
+_IN_NUMBERS = Alphabet(f"-+0123456789.,'_eE\u2212\u2019{_SPACES}")
+
+
+def blank_rows(texts: Texts) -> Rows:
+    """The texts that hold spaces and nothing else."""
+    if texts.lowest > ord(" "):
+        return np.empty(0, np.intp)
+    rows = texts.made_of(_BLANKS, texts.framed_by(_BLANKS))
+    return rows[np.array([text.isspace() for text in texts.pick(rows)], bool)]
+
+
+def has_padding(texts: Texts) -> bool:
+    has_spaces = texts.lowest <= ord(" ")
+    return has_spaces and (texts.any_starts_with(PADDING) or texts.any_ends_with(" \xa0"))
+
+
+def has_blank(texts: Texts) -> bool:
+    return bool(len(blank_rows(texts)))
+
+
+def has_number_or_blank(texts: Texts) -> bool:
+    if texts.lowest > ord("9") or not len(rows := texts.framed_by(_IN_NUMBERS)):
+        return False
+    is_date = (texts.byte_at(4, rows) == ord("-")) & (texts.byte_at(7, rows) == ord("-"))
+    suspects = set(texts.pick(texts.made_of(_IN_NUMBERS, rows[~is_date])))
+    return any(text.isspace() or _LIKE_A_NUMBER.fullmatch(text) for text in suspects)
+
+
+def has_boolean(texts: Texts) -> bool:
+    rows = (texts.sizes >> 1 == 2).nonzero()[0]  # of four or five bytes
+    if not len(rows):
+        return False
+    rows = rows[_BOOLEAN_STARTS.holds(texts.byte_at(0, rows))]
+    rows = rows[texts.byte_at(4, rows) | 0x20 == ord("e")]
+    return any(text.lower() in ("true", "false") for text in texts.pick(rows))
+
+
+def has_odd_numbers(texts: Texts) -> bool:
+    """DuckDB's cast also takes 007, 1_000 and padded numbers."""
+    if texts.joined().translate(None, b"0123456789.-eE") or texts.any_starts_with("."):
+        return True
+    rows = np.flatnonzero((texts.first <= ord("0")) & (texts.sizes > 1))
+    is_negative = texts.first[rows] == ord("-")
+    for lead, led in enumerate((rows[~is_negative], rows[is_negative])):
+        led = led[(texts.byte_at(lead, led) == ord("0")) & (texts.sizes[led] > lead + 1)]
+        if (texts.byte_at(lead + 1, led) != ord(".")).any():
+            return True
+    return False
+
+
+def are_booleans(texts: Texts) -> bool:
+    filled = texts.sizes > 0
+    is_true = texts.sizes[filled] == len("true")
+    if not (is_true | (texts.sizes[filled] == len("false"))).all():
+        return False
+    trues = int(np.count_nonzero(is_true))
+    lowered = texts.joined().lower()
+    return bool(
+        (texts.first[filled] | 0x20 == np.where(is_true, ord("t"), ord("f"))).all()
+        and (lowered.count(b"true"), lowered.count(b"false")) == (trues, len(is_true) - trues)
+    )
