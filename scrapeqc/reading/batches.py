@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import duckdb
-import nanoarrow
 import numpy as np
 from numpy.typing import NDArray
 
@@ -82,7 +81,13 @@ class Pass:
         return self.interest.probes.get(field.name, ())
 
     def chunks(self, sql: str) -> Iterator[Any]:
-        yield from nanoarrow.c_array_stream(self.connection.sql(sql).__arrow_c_stream__())
+        stream = self.connection.sql(sql).__arrow_c_stream__()
+        import nanoarrow  # only now, while DuckDB is at work on the first chunk
+
+        try:
+            yield from nanoarrow.c_array_stream(stream)
+        except nanoarrow._utils.NanoarrowException as error:
+            raise duckdb.Error(str(error)) from error
 
     def heed(self, surprise: NDArray[Any], padded: NDArray[Any]) -> None:
         if surprise.any():

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
-from nanoarrow._utils import NanoarrowException
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading.part import Part
@@ -63,7 +62,7 @@ class Connections:
 
 
 # What a query can raise for a file that a survey would mend or explain.
-UNEXPECTED = (SurpriseError, duckdb.Error, NanoarrowException)
+UNEXPECTED = (SurpriseError, duckdb.Error)
 
 
 def recover(part: Part, error: Exception) -> None:

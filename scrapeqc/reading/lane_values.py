@@ -35,7 +35,10 @@ def column_of(cell: Cell, texts: Texts, arrays: Iterator[Any]) -> Column | None:
         return None
     filled, key, size = values
     kind = filled.view(np.uint8) * np.uint8(cell.only)
-    return Column(kind, key if filled.all() else key * filled, size, only=cell.only)
+    if len(empty := (~filled).nonzero()[0]):
+        key = key.copy()
+        key[empty] = 0
+    return Column(kind, key, size, only=cell.only)
 
 
 def bytes_of(column: Column, texts: Texts, is_typed: bool) -> int:

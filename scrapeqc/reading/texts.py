@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
+Counts = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 _MOST_BYTES_SIFTED = 40
-_FIRST_LOOK = 4096
+_FIRST_LOOK, _BYTES_IN_CACHE = 2**12, 2**18
 
 
 class Alphabet:
@@ -28,9 +29,10 @@ class Texts:
 
     def __init__(self, array: Any) -> None:
         view = array.view()
-        self._offsets = np.frombuffer(view.buffer(1), np.int32, view.length + 1).astype(np.intp)
+        offsets = np.frombuffer(view.buffer(1), np.int32, view.length + 1)
+        self._offsets = offsets.astype(np.intp)
         self._starts, self._ends = self._offsets[:-1], self._offsets[1:]
-        self.sizes: Rows = self._ends - self._starts
+        self.sizes: Counts = offsets[1:] - offsets[:-1]
         self.total_bytes = int(self._offsets[-1])
         self._data = np.frombuffer(view.buffer(2) if self.total_bytes else b"\0", np.uint8)
         self._signed = self._data[: self.total_bytes].view(np.int8)
@@ -44,11 +46,11 @@ class Texts:
         """A text of no bytes gives a neighbour's."""
         return self._data.take(self._starts, mode="clip")
 
-    def lengths(self) -> Rows:
+    def lengths(self) -> Counts:
         """In characters: the bytes, less those that continue a character."""
         if self.lowest >= 0:
             return self.sizes
-        before = _marks_before(self._signed < -64, self._offsets)
+        before = _continuing_before(self._signed, self._offsets)
         return self.sizes - (before[1:] - before[:-1])
 
     def byte_at(self, position: int, rows: Rows) -> Bytes:
@@ -97,12 +99,14 @@ class Texts:
         return [str(data[start:end], "utf-8") for start, end in spans]
 
 
-def _marks_before(marks: NDArray[np.bool_], places: Rows) -> Rows:
-    """How many marks lie before each place, counted 64 at a time."""
-    bits = np.packbits(marks, bitorder="little")
-    words = np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
+def _continuing_before(signed: NDArray[np.int8], places: Rows) -> Counts:
+    """How many bytes that continue a character lie before each place, counted 64 at a time."""
+    words = np.zeros(len(signed) // 64 + 1, "<u8")
+    for start in range(0, len(signed), _BYTES_IN_CACHE):
+        bits = np.packbits(signed[start : start + _BYTES_IN_CACHE] < -64, bitorder="little")
+        words.view(np.uint8)[start // 8 :][: len(bits)] = bits
     through_word = np.bitwise_count(words).cumsum(dtype=np.int32)
     word = places >> 6
     from_place = words.take(word) >> (places & 63).view(np.uint64)
-    counts: Rows = through_word.take(word) - np.bitwise_count(from_place)
+    counts: Counts = through_word.take(word) - np.bitwise_count(from_place)
     return counts
