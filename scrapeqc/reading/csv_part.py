@@ -30,7 +30,7 @@ _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _CELLS_AT_ONCE = 100_000
 _USUAL_LINE_BYTES = 2**21
 # DuckDB hands over a quarter of a buffer at a time, and each batch has a fixed cost.
-_BUFFER_BYTES = 28 * 2**20
+_BUFFER_BYTES = 31 * 2**20
 
 
 class CsvPart(Part):

@@ -24,8 +24,8 @@ def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            # Threads for reading ahead gain nothing, and each reserves 70 MB.
-            "async_threads": 0,
+            # Eight threads for reading ahead gain nothing, and each reserves 70 MB.
+            "async_threads": 1,
             # The caller's thread only takes results, or they would queue up behind its parsing.
             "external_threads": 0,
             "memory_limit": "1200MB",
@@ -34,7 +34,7 @@ def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
         }
     )
     # With DuckDB's own 10 MB, its threads stand idle while numpy works on a batch.
-    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '24MB'")
+    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '40MB'")
     return connection
 
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-import statistics
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
@@ -159,7 +159,7 @@ def _header_position(rows: list[list[str]]) -> int:
 
 def _below_short_rows(rows: list[list[str]]) -> int:
     """A title with a comma in it fills more cells, but still has fewer than the table."""
-    width = statistics.mode(map(len, reversed(rows))) if rows else 0
+    width = Counter(map(len, reversed(rows))).most_common(1)[0][0] if rows else 0
     at = next((at for at, row in enumerate(rows) if len(row) >= width), 0)
     if not 0 < at < min(_MOST_TITLE_ROWS, len(rows) - 1):
         return 0

@@ -10,7 +10,7 @@ Rows = NDArray[np.intp]
 Counts = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 _MOST_BYTES_SIFTED = 40
-_FIRST_LOOK, _BYTES_IN_CACHE = 2**12, 2**18
+_BYTES_IN_CACHE = 2**18
 
 
 class Alphabet:
@@ -37,9 +37,9 @@ class Texts:
         self._data = np.frombuffer(view.buffer(2) if self.total_bytes else b"\0", np.uint8)
         self._signed = self._data[: self.total_bytes].view(np.int8)
         # The least byte if all are ASCII, and negative otherwise.
-        self.lowest = int(self._signed[:_FIRST_LOOK].min(initial=127))
-        if self.lowest >= 0 and self.total_bytes > _FIRST_LOOK:
-            self.lowest = int(self._signed.min())
+        self.lowest = int(np.minimum.reduce(self._signed[:_BYTES_IN_CACHE], initial=127))
+        if self.lowest >= 0 and self.total_bytes > _BYTES_IN_CACHE:
+            self.lowest = min(self.lowest, int(self._signed[_BYTES_IN_CACHE:].min()))
 
     @cached_property
     def first(self) -> Bytes:
