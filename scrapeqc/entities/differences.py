@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 _WITH_DIGIT = re.compile(r"\b[^\W\d]*\d\w*")
 _DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(r"\b\d+\b")
+_NUMBER = re.compile(r"\d+")
 _NAMING_CODE = 5
 
 
@@ -34,10 +35,10 @@ def _numbers_in(text: str, other: str) -> tuple[int, int]:
     within, found, missing = other.replace(" ", ""), 0, 0
     for word in _WITH_DIGIT.findall(text):
         if word not in within or (
-            word.isdigit() and not re.search(rf"(?<!\d){word}(?!\d)", f"{other} {within}")
+            word.isdecimal() and word not in _NUMBER.findall(f"{other} {within}")
         ):
             missing = max(missing, len(word))
-        elif not word.isdigit():
+        elif not word.isdecimal():
             found = max(found, len(word))
     return found, missing
 
