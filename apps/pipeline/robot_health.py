@@ -10,7 +10,7 @@ from apps.alerts.letters import Letter, render_letter
 from apps.alerts.services import raise_alert
 from apps.robots.access import people_to_alert
 from apps.robots.models import Robot
-from apps.robots.spans import format_span
+from apps.robots.spans import format_interval
 from apps.runs.models import Mode, Run, Status
 
 LATE = "late"
@@ -51,7 +51,7 @@ def _tell_late(robot: Robot) -> None:
     since = "It has sent none yet."
     if last:
         since = f"The last was run {last.pk}, on {last.finished_at:%Y-%m-%d at %H:%M} UTC."
-    detail = f"A run is expected every {format_span(robot.expected_interval)}. {since}"
+    detail = f"A run is expected {format_interval(robot.expected_interval)}. {since}"
     _tell(robot, LATE, robot.late_at.isoformat(), f"{robot.name} is late", detail, last)
 
 

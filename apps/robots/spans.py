@@ -22,6 +22,10 @@ def format_span(span: timedelta) -> str:
     return " ".join(parts) or "under a second"
 
 
+def format_interval(interval: timedelta) -> str:
+    return "every " + re.sub(r"^1 (?=\w+$)", "", format_span(interval))
+
+
 def parse_span(text: str) -> timedelta | None:
     """None unless all of the text is understood."""
     text = " ".join(text.lower().split()).removeprefix("every ")

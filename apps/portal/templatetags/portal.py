@@ -1,5 +1,4 @@
 import math
-import re
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,7 +15,7 @@ from apps.alerts.notifications import unread_count
 from apps.approvals.access import waiting_for_user
 from apps.approvals.rule_changes import amount
 from apps.portal import looks, record_grid
-from apps.robots.spans import format_span
+from apps.robots.spans import format_interval, format_span
 from apps.runs.models import Run
 
 register = template.Library()
@@ -88,7 +87,7 @@ def span(length: timedelta | float | None) -> str:
 
 @register.filter
 def every(interval: timedelta) -> str:
-    return "every " + re.sub(r"^1 (?=\w+$)", "", format_span(interval))
+    return format_interval(interval)
 
 
 @register.filter
