@@ -3,11 +3,13 @@
     python -m benchmarks.peers [--records 1000000] [--seed 0] [--environments FOLDER]
 
 Each is a whole process on the same listings, and the best of its turns counts. The peers are told
-the column types. Exits 1 unless all count the same failing records.
+the column types. Exits 1 unless all find the same failing records and the same metrics of each
+field.
 """
 
 import argparse
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -48,10 +50,12 @@ def python_of(peer: str, environments: Path) -> Path:
     return python
 
 
-def counts_in(tool: str, output: str) -> dict[str, int]:
+def counts_in(tool: str, output: str) -> dict[str, float]:
     if tool in PEERS:
         return dict(json.loads(output.splitlines()[-1]))
-    return {test["field"]: test["failed"] for test in json.loads(output)["tests"]}
+    result = json.loads(output)
+    metrics = {name: value for name, value in result["metrics"].items() if "row" not in name}
+    return {test["field"]: test["failed"] for test in result["tests"]} | metrics
 
 
 def race(commands: dict[str, list[object]], turns: int) -> bool:
@@ -65,9 +69,13 @@ def race(commands: dict[str, list[object]], turns: int) -> bool:
     for tool, own in costs.items():
         seconds, cpu, peak = min(own)
         print(f"  {tool:10}{seconds:7.2f} s{cpu:7.2f} s of CPU{peak:7,.0f} MiB")
-    agree = all(own == counts["scrapeqc"] for own in counts.values())
-    print(f"  The counts agree: {counts['scrapeqc']}" if agree else f"  They differ: {counts}")
-    return agree
+    differing = {
+        name: [own.get(name) for own in counts.values()]
+        for name, ours in counts["scrapeqc"].items()
+        if not all(math.isclose(own.get(name, math.nan), ours) for own in counts.values())
+    }
+    print(f"  They differ: {differing}" if differing else "  The counts and metrics agree.")
+    return not differing
 
 
 def main() -> int:

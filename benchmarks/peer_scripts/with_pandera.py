@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""Prints each field's failing records, by Pandera on Polars. Arguments: RUN RULES COLUMNS."""
+"""Prints failing records and metrics, by Pandera on Polars. Arguments: RUN RULES COLUMNS."""
 
 import json
 import sys
@@ -46,4 +46,14 @@ try:
     schema.validate(frame, lazy=True)
 except pandera.errors.SchemaErrors as errors:
     counts |= dict(errors.failure_cases["column"].value_counts().iter_rows())
-print(json.dumps(counts))
+metrics = []
+for name, kind in types.items():
+    values = polars.col(name)
+    filled = values.filter(values != "") if kind == polars.String else values.drop_nulls()
+    sizes = filled.str.len_chars() if kind == polars.String else filled
+    metrics += [
+        filled.len().alias(f"{name}_cnt"),
+        filled.n_unique().alias(f"{name}_dist"),
+        sizes.mean().alias(f"{name}_avg"),
+    ]
+print(json.dumps(counts | frame.select(metrics).row(0, named=True)))

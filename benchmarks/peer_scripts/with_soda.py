@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""Prints each field's failing records, by Soda on DuckDB. Arguments: RUN RULES COLUMNS."""
+"""Prints failing records and metrics, by Soda on DuckDB. Arguments: RUN RULES COLUMNS."""
 
 import json
 import os
@@ -43,4 +43,12 @@ counts = {}
 for result in session.contract_verification_results[0].check_results:
     field = result.check.column_name
     counts[field] = int(result.diagnostic_metric_values[f"{checks[field][0]}_count"])
-print(json.dumps(counts))
+metrics = {}
+for name, kind in json.loads(columns).items():
+    filled = f"nullif({name}, '')" if kind == "VARCHAR" else name
+    size = f"length({filled})" if kind == "VARCHAR" else f"{name}::DOUBLE"
+    metrics[f"{name}_cnt"] = f"count({filled})"
+    metrics[f"{name}_dist"] = f"count(DISTINCT {filled})"
+    metrics[f"{name}_avg"] = f"avg({size})"
+values = connection.execute(f"SELECT {', '.join(metrics.values())} FROM listings").fetchone()
+print(json.dumps(counts | dict(zip(metrics, values, strict=True))))
