@@ -1,0 +1,93 @@
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pytest
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+
+import scrapeqc
+from scrapeqc.reading.workbook_cells import Workbook
+from tests.engine.reading.packing import zipped
+
+CELLS = [
+    (date(2027, 1, 2), "yyyy-mm-dd", "2027-01-02"),
+    (datetime(2027, 1, 2), "yyyy-mm-dd hh:mm", "2027-01-02T00:00:00"),
+    (datetime(2027, 1, 2, 3, 4), "yyyy-mm-dd", "2027-01-02T03:04:00"),
+    (time(3, 4), "h:mm", "03:04:00"),
+    (timedelta(hours=3), "[h]:mm", "3:00:00"),
+    (1e12, "yyyy-mm-dd", "#VALUE!"),
+    (7, "00000", "00007"),
+    (7.5, "00000", "7.5"),
+    (7, "General", "7"),
+    (None, "General", ""),
+    (False, "General", "false"),
+    ("#N/A", "General", "#N/A"),
+    ('a "b" & <c>\né', "General", 'a "b" & <c>\né'),
+]
+
+
+def rows_of(path):
+    with path.open("rb") as source:
+        book = Workbook(source)
+        return list(book.rows(book.titles[0]))
+
+
+def with_xml(tmp_path, rows, strings="", prolog=""):
+    path = tmp_path / "run.xlsx"
+    openpyxl.Workbook().save(path)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    members["[Content_Types].xml"] = members["[Content_Types].xml"].replace(
+        "<Override", f'<Override PartName="/xl/s.xml" ContentType="{SHARED_STRINGS}"/><Override', 1
+    )
+    members["xl/s.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>'
+    members["xl/worksheets/sheet1.xml"] = (
+        f'{prolog}<worksheet xmlns="{SHEET_MAIN_NS}"><dimension ref="A1"/>'
+        f"<sheetData>{rows}</sheetData></worksheet>"
+    )
+    path.write_bytes(zipped(members))
+    return path
+
+
+@pytest.mark.parametrize("iso_dates", [False, True])
+@pytest.mark.parametrize("epoch", [WINDOWS_EPOCH, MAC_EPOCH])
+def test_a_cell_is_read_by_its_type_and_format(tmp_path, epoch, iso_dates):
+    book = openpyxl.Workbook(iso_dates=iso_dates)
+    book.epoch = epoch
+    for column, (value, pattern, _) in enumerate(CELLS, 1):
+        book.active.cell(2, column, value).number_format = pattern
+    book.save(tmp_path / "run.xlsx")
+    assert rows_of(tmp_path / "run.xlsx") == [(2, [text for _, _, text in CELLS])]
+
+
+def test_formatted_text_long_ids_results_and_unordered_cells(tmp_path):
+    runs = "<r><t>a</t></r><r><rPr><b/></rPr><t>b</t></r><rPh><t>hint</t></rPh>"
+    path = with_xml(
+        tmp_path,
+        f'<row><c t="s"><v>0</v></c><c t="inlineStr"><is>{runs}</is></c></row>'
+        '<row><c r="C2"><v>12345678901234567891</v></c><c r="A2"><f>1+1</f><v>2</v></c></row>',
+        strings=f"<si>{runs}</si>",
+    )
+    assert rows_of(path) == [(1, ["ab", "ab"]), (2, ["2", "", "12345678901234567891"])]
+
+
+def test_no_row_is_lost_between_blocks(tmp_path):
+    numbers = range(1, 3000)
+    path = with_xml(tmp_path, "".join(f"<row><c><v>{n}</v></c></row>" for n in numbers))
+    assert rows_of(path) == [(n, [str(n)]) for n in numbers]
+
+
+@pytest.mark.parametrize(
+    ("parts", "cause"),
+    [
+        ({"rows": "", "prolog": '<!DOCTYPE w [<!ENTITY a "b">]>'}, "document type"),
+        ({"rows": "<row><c>"}, "corrupt xlsx"),
+        ({"rows": '<row r="1048577"/>'}, "more rows"),
+        ({"rows": '<row><c r="XFD1"><v>1</v></c></row>'}, "more fields"),
+        ({"rows": '<row r="1000000"><c r="ZZ1000000"><v>1</v></c></row>'}, "500 times"),
+    ],
+)
+def test_a_broken_or_vast_sheet_is_refused(tmp_path, parts, cause):
+    with pytest.raises(scrapeqc.InputError, match=cause):
+        scrapeqc.profile(with_xml(tmp_path, **parts))
