@@ -1,10 +1,13 @@
 """A value that a field's shortcut cannot measure, late in a large file."""
 
+import csv
 import json
+import random
 
 import pytest
 
 import scrapeqc
+from scrapeqc.profiling import sampling
 from scrapeqc.reading import head, lanes, lines
 
 CELLS = [
@@ -27,6 +30,19 @@ VALUES = [
     [1],
     {},
     {"a": 1},
+]
+USUAL = [["x", "é z", "N/A", "2027-01-02"], [1, 7.5, -3, 120], [True, False], [None]]
+ODD = [
+    *("", " ", "x ", "\tx", "\x85", "\u2003\u2028", "\u200b", "a\0b", "~", "😀", "é" * 400, 'q"\\'),
+    *("7.", "-.5", "+5", "007", "1e", "1_0", "tRue", "NaN", "null", "2027-13-02", "1,234.5"),
+    *(None, True, -0.0, 1e-7, 2**53 - 1, 2**53, 1e22, float("inf"), [], [1], {"k": 1}),
+]
+RULES = [
+    *({"rule": "type", "type": name} for name in ("string", "integer", "boolean", "date", "url")),
+    {"rule": "custom", "one_of": ["x", 7.5, True]},
+    {"rule": "custom", "min": 0},
+    {"rule": "custom", "max_length": 3},
+    {"rule": "uniqueness"},
 ]
 
 
@@ -58,3 +74,43 @@ def test_json_lines(tmp_path, monkeypatch, late):
     path = tmp_path / "run.jsonl"
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     measured_both_ways(path, monkeypatch)
+
+
+def random_rows(chance):
+    """Each of four columns is of one kind in the first rows, and may hold odd values later."""
+    columns = [chance.choices(usual, k=200) for usual in chance.choices(USUAL, [3, 3, 2, 1], k=4)]
+    for column in chance.choices(columns, k=4):
+        column[chance.randrange(10, 200)] = chance.choice(ODD)
+    return list(zip(range(200), *columns, strict=True))
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([["n", *"abcd"], *rows])
+
+
+def write_json_lines(path, rows):
+    records = ({"n": n, "a": a, "b": b, "in": {"c": c, "d": d}} for n, a, b, c, d in rows)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def outcome(path, rules):
+    profile, _, tests = scrapeqc.check(path, rules=rules, placeholders={"a": ["N/A", "120"]})
+    sample = profile.tables[0].sample
+    sampled = [sample.rows.tolist(), sample.keys.tolist(), sample.kinds.tolist(), sample.texts]
+    return profile.metrics, profile.notes, sampled, list(tests)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(("name", "write"), [("a.csv", write_csv), ("a.jsonl", write_json_lines)])
+def test_lanes_equal_the_general_path(tmp_path, monkeypatch, name, write, seed):
+    chance, path = random.Random(f"{name}{seed}"), tmp_path / name
+    write(path, random_rows(chance))
+    rules = [rule | {"field": "a"} for rule in chance.sample(RULES, chance.choice([2, 9]))]
+    monkeypatch.setattr(lines, "HEAD_BYTES", 0)
+    monkeypatch.setattr(head, "HEAD_RECORDS", 5)
+    # So few that the scan has to choose the sampled records.
+    monkeypatch.setattr(sampling, "_MOST_VALUES", 0)
+    metrics, *rest = outcome(path, rules)
+    monkeypatch.setattr(lanes, "LEAST_BYTES_FOR_A_FIELD", 0)
+    assert outcome(path, rules) == (pytest.approx(metrics), *rest)
