@@ -52,7 +52,7 @@ class DistinctKeys:
             self._recent = None
         self._hold(fresh)
         if self._room.taken > self._room.keys and self._held_count > self._share:
-            self._write_held()
+            self._make_room()
 
     def _hold(self, keys: Keys) -> None:
         start, end = self._held_count, self._held_count + len(keys)
@@ -62,19 +62,25 @@ class DistinctKeys:
         self._held_count = end
         self._room.taken += len(keys)
 
-    def _write_held(self) -> None:
-        with self._room.overflow.open("ab") as file:
-            self._written.append((file.seek(0, os.SEEK_END), self._held_count))
-            file.write(self._held[: self._held_count].data)
+    def _make_room(self) -> None:
+        held = self._held[: self._held_count]
+        held.sort()
+        keys = _without_runs(held)
         self._room.taken -= self._held_count
         self._held, self._held_count = np.empty(0, np.uint64), 0
+        if 2 * len(keys) <= self._share:
+            self._hold(keys)
+            return
+        with self._room.overflow.open("ab") as file:
+            self._written.append((file.seek(0, os.SEEK_END), len(keys)))
+            file.write(keys.data)
 
     def _unmet(self, recent: Keys, keys: Keys) -> Keys:
-        met = recent.take(keys.view(np.int64) & self._slots - 1, mode="clip")
-        fresh: Keys = keys.take((met != keys).nonzero()[0])
+        low_bits = self._slots - 1
+        met = recent.take(keys.view(np.int64) & low_bits, mode="clip")
         # Equal values often come together, as the times of scraping do.
-        fresh = np.concatenate([fresh[:1], fresh[1:][fresh[1:] != fresh[:-1]]])
-        recent[fresh.view(np.int64) & self._slots - 1] = fresh
+        fresh = _without_runs(keys.take((met != keys).nonzero()[0]))
+        recent[fresh.view(np.int64) & low_bits] = fresh
         return fresh
 
     def count(self) -> int:
@@ -89,3 +95,7 @@ class DistinctKeys:
                     end += file.readinto(keys[end : end + count].data) // keys.itemsize
         keys.sort()
         return int(np.count_nonzero(keys[1:] != keys[:-1])) + int(keys[:1].any())
+
+
+def _without_runs(keys: Keys) -> Keys:
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])

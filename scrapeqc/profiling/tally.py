@@ -74,6 +74,7 @@ class FieldTally:
         if column.only:
             self._sizes[column.only].add(column.size, left)
             if column.only == Kind.NUMBER:
+                # Each empty value stands there as a 0, which is one byte.
                 self.number_bytes += spelled_bytes(column.size) - (len(column.size) - left)
             return
         for kind in list(Kind)[1:]:

@@ -140,7 +140,7 @@ def is_padded(query: Query, raw: str) -> str:
     return query.define(
         f"""CASE WHEN suffix({raw}, ' ') OR suffix({raw}, chr(160)) THEN true
             WHEN {raw} BETWEEN '!' AND '~' THEN false
-            ELSE {raw} < '!' OR prefix({raw}, chr(160)) END""",
+            ELSE contains({SQL_PADDING}, left({raw}, 1)) END""",
         raw,
     )
 

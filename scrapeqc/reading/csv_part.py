@@ -27,6 +27,7 @@ from scrapeqc.reading.shortcuts import Shortcut, csv_shortcut
 
 _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
+_LONG_CELL = 100
 _CELLS_AT_ONCE = 100_000
 _USUAL_LINE_BYTES = 2**21
 # DuckDB hands over a quarter of a buffer at a time, and each batch has a fixed cost.
@@ -41,6 +42,7 @@ class CsvPart(Part):
         self._numeric: set[str] = set()
         self._padded: set[Field] = set()
         self._has_spelled_numbers = False
+        self._long: set[Field] = set()
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
         self._separator = ","
@@ -114,6 +116,8 @@ class CsvPart(Part):
                 self._has_spelled_numbers = self._has_spelled_numbers or has_spelled_number(joined)
                 if " \0" in joined or "\0 " in joined:
                     self._padded.add(Field((name,)))
+                if len(joined) > _LONG_CELL * len(cells):
+                    self._long.add(Field((name,)))
                 if _ZERO_LED_CELL.search(joined):
                     self._only_text.add(name)
                 if name in unnamed and "".join(cells).strip(PADDING):
@@ -201,6 +205,9 @@ class CsvPart(Part):
         if (name in self._only_text and kind != Kind.TEXT) or (
             name in self._numeric - self._only_text and kind == Kind.TEXT
         ):
+            return None
+        # A shortcut hands over every text, and a surveyed file comes 131,072 rows at a time.
+        if self.surveyed and field in self._long:
             return None
         return csv_shortcut(
             query,

@@ -23,7 +23,9 @@ def outputs_of(cell: Cell, sampled: str) -> list[str]:
         return [text, cell.kind, f"({cell.key})::UBIGINT", cell.size]
     if cell.only == Kind.BOOLEAN:
         return [cell.written, TRUE_KEY, FALSE_KEY]
-    return [cell.written, cell.filled_key, *[cell.number] * (cell.only == Kind.NUMBER)]
+    if cell.only == Kind.NUMBER:
+        return [cell.written, cell.filled_key, cell.number]
+    return [cell.written, cell.filled_key]
 
 
 def column_of(cell: Cell, texts: Texts, arrays: Iterator[Any]) -> Column | None:

@@ -66,21 +66,22 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         arrays = iter(chunk.children)
         surprise, padded, chosen, sizes, missed = map(to_numpy, itertools.islice(arrays, 5))
         scan.heed(surprise, padded)
-        strays = {list(shortcuts)[at - 1] for at in set(missed[missed > 0].tolist())}
-        at, value_bytes, columns, texts = np.flatnonzero(chosen), int(sizes.sum()), {}, {}
+        given_up = {list(shortcuts)[at - 1] for at in set(missed[missed > 0].tolist())}
+        in_sample, value_bytes = np.flatnonzero(chosen), int(sizes.sum())
+        columns, texts = {}, {}
         for field, cell in cells.items():
             written = Texts(next(arrays))
             column = column_of(cell, written, arrays)
             probed = to_numpy(next(arrays)) if scan.probes(field) else None
             if column is None:
-                strays.add(field)
+                given_up.add(field)
                 continue
             columns[field] = column if probed is None else column._replace(probed=probed)
-            texts[field] = sampled_texts(written, at)
+            texts[field] = sampled_texts(written, in_sample)
             value_bytes += bytes_of(column, written, cell.is_typed)
-        if strays:
-            for field in strays:
+        if given_up:
+            for field in given_up:
                 part.missed(field)
             raise MissedError
         rows, next_row = np.arange(next_row, next_row + chunk.length), next_row + chunk.length
-        yield Batch(part, rows, columns, value_bytes, at, texts)
+        yield Batch(part, rows, columns, value_bytes, in_sample, texts)

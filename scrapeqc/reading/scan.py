@@ -32,7 +32,8 @@ def scan(
     """
     for part in table.parts:
         choose_shortcuts(part)
-    while table.parts and table.connections:
+    while table.parts:
+        assert table.connections
         consumer, rows = new_consumer(), 0
         with table.connections.take(len(table.fields)) as connection:
             try:

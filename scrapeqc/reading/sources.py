@@ -32,6 +32,7 @@ Source: TypeAlias = "Files | Mapping[str, Files] | Mapping[str | None, Files]"
 class Table:
     name: str | None
     parts: list[Part]
+    # None only for a table without parts.
     connections: Connections | None = None
 
     @property

@@ -52,8 +52,9 @@ def is_one_of(choices: Sequence[Scalar], cell: Cell) -> str:
     exact = [repr(float(number)) for number in numbers if abs(number) < 2**53]
     # Whole numbers too long for a double are compared by their digits.
     digits = [text for text in map(str, [*numbers, *texts]) if len(text) > 15]
+    typed_texts = texts if cell.is_typed else []
     tests = [
-        (f"{cell.has_kind(Kind.TEXT)} AND {cell.text}", list(map(literal, texts * cell.is_typed))),
+        (f"{cell.has_kind(Kind.TEXT)} AND {cell.text}", list(map(literal, typed_texts))),
         (cell.text, [] if cell.is_typed else [literal(str(c)) for c in [*texts, *numbers]]),
         (cell.number, [f"{number}::DOUBLE" for number in exact]),
         (f"{cell.has_kind(Kind.NUMBER)} AND {cell.text}", list(map(literal, digits))),

@@ -11,6 +11,7 @@ from scrapeqc.profiling import sampling
 from scrapeqc.reading import head, lanes, lines
 
 CELLS = [
+    *("\x0bx\t", "\x01x"),
     *("x ", " x", "x\xa0", "\u3000", "\tx", "é", "7", "7.50", "-0", "0.5", "1e5", "1_000", "007"),
     *("12345678901234567890", "TRUE", "tRue", "NaN", "2027-01-02", "7 ", '"1,234.5"', '"a\n"', ""),
 ]
