@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from scrapeqc.exporting.numerals import SAFE_DIGITS
@@ -19,7 +20,7 @@ class Column:
         self.texts: list[str] = list(filter(None, values)) if self.type in (str, Numeral) else []
         self.joined = "".join(self.texts)
 
-    @property
+    @cached_property
     def longest(self) -> int:
         return max(map(len, self.texts), default=0)
 

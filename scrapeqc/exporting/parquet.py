@@ -62,12 +62,16 @@ def write_parquet(sheet: Sheet, target: Path) -> None:
 def _texts(column: Column) -> Sequence[str | None]:
     if column.type in (str, Numeral):
         return column.values
+    if column.type is bool:
+        return list(map({True: "true", False: "false"}.get, column.values))
     return [None if value is None else text_of(value) for value in column.values]
 
 
 def _types_for_all(column: Column) -> int:
     if column.is_of_short_numbers:
         return _TYPES["DOUBLE"] | _TYPES["BIGINT"] * (not column.has_any("."))
+    if column.type is bool:
+        return _TYPES["BOOLEAN"]
     fitting = _ANY
     for value in column.values:
         if value is not None:

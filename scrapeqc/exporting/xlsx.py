@@ -129,7 +129,11 @@ class _Workbook:
 
     def _cells(self, column: Column) -> Iterable[str]:
         values = column.values
+        if column.type is bool:
+            return map({value: self._cell(value) for value in set(values)}.__getitem__, values)
         if column.is_of_short_numbers:
+            if column.longest <= _PLAIN_DIGITS:
+                return ["<c/>" if n is None else "<c><v>" + n + "</v></c>" for n in values]
             return ["<c/>" if value is None else _number_cell(value) for value in values]
         if column.type is str and _is_plain(column):
             return [

@@ -71,15 +71,12 @@ class Query:
         self._layers[depth].append(f"unnest({list(constants)}::USMALLINT[]) AS {name}")
         return name
 
-    def numbered(self, rows: Sequence[int] | None, or_surprising: bool) -> str:
-        """Name each row's number, and keep only the given rows. Call it before `spread`."""
+    def keep_rows(self, rows: Sequence[int], or_surprising: bool) -> None:
+        """Keep only the given rows, counted from 0. Call it before `spread`."""
         source = f"({self.select(['*', 'row_number() OVER () - 1 AS row_number'])})"
-        if rows is not None:
-            kept = [f"row_number IN {tuple(rows)}", *(self.surprises if or_surprising else ())]
-            source = f"(FROM {source} WHERE {' OR '.join(kept)})"
-        self._source, self._layers = source, []
+        kept = [f"row_number IN {tuple(rows)}", *(self.surprises if or_surprising else ())]
+        self._source, self._layers = f"(FROM {source} WHERE {' OR '.join(kept)})", []
         self._depths = {}
-        return "row_number"
 
     def select(self, outputs: list[str]) -> str:
         source = self._source

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,8 +17,9 @@ from scrapeqc.reading.sources import Table
 
 Record = dict[str, Any]
 
-_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_JSON_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _MOST_ROWS_IN_SQL = 5_000
+_LINES_AT_ONCE, _CELLS_AT_ONCE = 64, 8192
 
 
 class Numeral(str):
@@ -83,36 +83,60 @@ def _records_of(
     connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None
 ) -> Iterator[tuple[int, Record]]:
     query = part.query()
-    row = query.numbered(rows, or_surprising=not part.surveyed)
-    if isinstance(part, JsonPart):
-        # DuckDB rewrites what it forgives and Python does not, such as a trailing comma.
-        for number, line in _fetch(connection, part, query, [row, "json"]):
-            try:
-                yield number, _decode(line)
-            except ValueError:
-                yield number, _decode(connection.execute("SELECT json(?)", [line]).fetchall()[0][0])
-    elif part.fields:
-        cell = part.cell(query, part.fields)
-        names = [str(field.path[0]) for field in part.fields]
-        cells = _fetch(connection, part, query, [row, cell.kind, cell.text])
-        while record := list(itertools.islice(cells, len(names))):
-            values = (_csv_value(kind, text) for _, kind, text in record)
-            yield record[0][0], dict(zip(names, values, strict=True))
+    if rows is not None:
+        query.keep_rows(rows, or_surprising=not part.surveyed)
+    read = _json_records if isinstance(part, JsonPart) else _csv_records
+    records = itertools.chain.from_iterable(read(connection, part, query))
+    # The records come first, so that a surprise after the last of the rows is met too.
+    return ((row, record) for record, row in zip(records, rows or itertools.count(), strict=False))
+
+
+def _json_records(
+    connection: duckdb.DuckDBPyConnection, part: Part, query: Query
+) -> Iterator[list[Record]]:
+    for lines in _fetch(connection, part, query, "json", _LINES_AT_ONCE):
+        try:
+            yield _decode_all(lines)
+        except ValueError:
+            yield [_forgiven(connection, line) for line in lines]
+
+
+def _forgiven(connection: duckdb.DuckDBPyConnection, line: str) -> Any:
+    """DuckDB rewrites what it forgives and Python does not, such as a trailing comma."""
+    try:
+        return _decode(line)
+    except ValueError:
+        return _decode(connection.execute("SELECT json(?)", [line]).fetchall()[0][0])
+
+
+def _csv_records(
+    connection: duckdb.DuckDBPyConnection, part: Part, query: Query
+) -> Iterator[list[Record]]:
+    """DuckDB spells each cell as JSON, so that no Python code has to look at one."""
+    if not (names := [str(field.path[0]) for field in part.fields]):
+        return
+    cell = part.cell(query, part.fields)
+    token = f"""CASE WHEN {cell.has_kind(Kind.EMPTY)} THEN 'null'
+        WHEN {cell.has_kind(Kind.BOOLEAN)} THEN lower({cell.text})
+        WHEN {cell.has_kind(Kind.NUMBER)} AND regexp_full_match({cell.text}, '{_JSON_NUMBER}')
+        THEN {cell.text} ELSE to_json({cell.text})::VARCHAR END"""
+    count = 1 + _CELLS_AT_ONCE // len(names)
+    for tokens in _fetch(connection, part, query, token, count * len(names)):
+        values = iter(_decode_all(tokens))
+        yield [dict(zip(names, values, strict=False)) for _ in range(len(tokens) // len(names))]
 
 
 def _fetch(
-    connection: duckdb.DuckDBPyConnection, part: Part, query: Query, outputs: list[str]
-) -> Iterator[tuple[Any, ...]]:
-    result = connection.cursor().execute(query.select([part.surprise(query), *outputs]))
-    while chunk := result.fetchmany(8192):
-        if any(values[0] for values in chunk):
+    connection: duckdb.DuckDBPyConnection, part: Part, query: Query, text: str, count: int
+) -> Iterator[list[str]]:
+    """One column, with NULL for a surprise, since each further one costs as much again."""
+    output = f"CASE WHEN {part.surprise(query)} = 0 THEN {text} END"
+    result = connection.cursor().execute(query.select([output]))
+    while texts := [text for (text,) in result.fetchmany(count)]:
+        if not all(texts):
             raise SurpriseError
-        yield from (values[1:] for values in chunk)
+        yield texts
 
 
-def _csv_value(kind: int, text: str) -> Any:
-    if kind == Kind.NUMBER and _JSON_NUMBER.fullmatch(text):
-        return Numeral(text)
-    if kind == Kind.BOOLEAN:
-        return text.lower() == "true"
-    return None if kind == Kind.EMPTY else text
+def _decode_all(texts: list[str]) -> Any:
+    return _decode(f"[{','.join(texts)}]")

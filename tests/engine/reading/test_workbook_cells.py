@@ -12,8 +12,8 @@ from tests.engine.reading.packing import zipped
 
 CELLS = [
     (date(2027, 1, 2), "yyyy-mm-dd", "2027-01-02"),
-    (datetime(2027, 1, 2), "yyyy-mm-dd hh:mm", "2027-01-02T00:00:00"),
-    (datetime(2027, 1, 2, 3, 4), "yyyy-mm-dd", "2027-01-02T03:04:00"),
+    (datetime.fromisoformat("2027-01-02"), "yyyy-mm-dd hh:mm", "2027-01-02T00:00:00"),
+    (datetime.fromisoformat("2027-01-02 03:04"), "yyyy-mm-dd", "2027-01-02T03:04:00"),
     (time(3, 4), "h:mm", "03:04:00"),
     (timedelta(hours=3), "[h]:mm", "3:00:00"),
     (1e12, "yyyy-mm-dd", "#VALUE!"),
