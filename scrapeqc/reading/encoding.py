@@ -87,7 +87,8 @@ def _is_mostly_utf8(blocks: Iterable[bytes]) -> bool:
     for block in blocks:
         text = decoder.decode(block)
         if not text.isascii():
-            torn += text.count("\ufffd") - block.count("\ufffd".encode())
+            if "\ufffd" in text:
+                torn += text.count("\ufffd") - block.count("\ufffd".encode())
             beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
     return 2 * torn <= beyond_ascii
 

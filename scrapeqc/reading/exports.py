@@ -43,12 +43,6 @@ def report_error_rows(report: Report, errors: Rows, records: int) -> None:
 class ExportPart(JsonPart):
     """JSON records, without error rows and wrappers."""
 
-    def read_head(self) -> None:
-        super().read_head()
-        # An error row further on has a key that the head lacks, which brings a survey too.
-        if not self.surveyed and _needs_sifting(self):
-            self.survey()
-
     def rewrite(self, write_records: Callable[[RecordWriter], None]) -> None:
         def write_sifted(writer: RecordWriter) -> None:
             sifter = _Sifter(writer)
@@ -64,7 +58,13 @@ def sifted(part: JsonPart) -> JsonPart:
         return part
     export = ExportPart(part.name, part.path, part.scratch)
     export.report = part.report
-    export.read_head()
+    if part.surveyed:
+        export.read_head()
+    else:
+        export.take_head(part)
+    # An error row further on has a key that the head lacks, which brings a survey too.
+    if not export.surveyed and _needs_sifting(export):
+        export.survey()
     return export
 
 
@@ -88,6 +88,13 @@ class _Sifter(RecordWriter):
                 record = record[_WRAPPED_AT]
                 text = json.dumps(record, ensure_ascii=not is_torn(text))
         super().write(record, text, line, repeated_key)
+
+    def write_plain(self, records: list[dict[str, Any]], texts: list[str], first_line: int) -> None:
+        if any("input" in record or _WRAPPED_AT in record for record in records):
+            for line, (record, text) in enumerate(zip(records, texts, strict=True), first_line):
+                self.write(record, text, line)
+        else:
+            super().write_plain(records, texts, first_line)
 
 
 def _is_wrapper(record: dict[str, Any]) -> bool:

@@ -58,6 +58,11 @@ class JsonPart(Part):
         if whole or wide or writer.changed or writer.shape.has_rare_keys or not self.fields:
             self.survey()
 
+    def take_head(self, other: "JsonPart") -> None:
+        """As `read_head`, where another part has read the same one."""
+        self._shapes, self._head_records = other._shapes, other._head_records
+        self.fields = other.fields
+
     def survey(self) -> None:
         lines = read_lines(self.name, as_utf8(self.name, self.path, self.scratch, self.report))
         self.rewrite(lambda writer: writer.write_lines(lines))
@@ -97,24 +102,31 @@ class JsonPart(Part):
         return query
 
     def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
-        """Where DuckDB detects the keys itself, it refuses any other, and needs no second parse."""
-        source = f"""read_json({file_literal(self.path)}, format = 'newline_delimited',
-            maximum_depth = 1, sample_size = {self._head_records}, compression = 'uncompressed',
-            hive_partitioning = false, maximum_object_size = {limits.RECORD_BYTES})"""
-        keys = {str(field.path[0]) for field in self.fields}
-        detected = None if self.surveyed else connection.sql(f"FROM {source}")
-        if (
-            detected is None
-            or set(detected.columns) != keys
-            or set(map(str, detected.types)) != {"JSON"}
-        ):
-            return self.query()
-        columns = {key: f"c{at}" for at, key in enumerate(detected.columns)}
+        """Where DuckDB takes the records apart as it reads them, it needs no second parse."""
+        keys = list(dict.fromkeys(str(field.path[0]) for field in self.fields))
+        if self.surveyed:
+            if _struct_names(keys) != keys:
+                return self.query()
+            types = ", ".join(f"{literal(key)}: 'JSON'" for key in keys)
+            source = self._read_json(f"records = true, columns = {{{types}}}")
+        else:
+            # Where DuckDB detects the keys itself, it refuses any other.
+            source = self._read_json(f"maximum_depth = 1, sample_size = {self._head_records}")
+            detected = connection.sql(f"FROM {source}")
+            if set(detected.columns) != set(keys) or set(map(str, detected.types)) != {"JSON"}:
+                return self.query()
+            keys = detected.columns
+        columns = {key: f"c{at}" for at, key in enumerate(keys)}
         query = Query(f"{source} AS record({', '.join(columns.values())})")
         query.columns = {key: query.define(f"{column}::VARCHAR") for key, column in columns.items()}
         # A line that is only null has no value either.
         query.surprises.append(f"coalesce({', '.join(query.columns.values())}) IS NULL")
         return query
+
+    def _read_json(self, options: str) -> str:
+        return f"""read_json({file_literal(self.path)}, format = 'newline_delimited', {options},
+            compression = 'uncompressed', hive_partitioning = false,
+            maximum_object_size = {limits.RECORD_BYTES})"""
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
         tokens = _Tokens(query, self._shapes, query.fields + fields)
@@ -145,6 +157,11 @@ class JsonPart(Part):
         shape = self._shapes.get(path, _NOTHING)
         sight = _Sight.DATA if shape is None else _Sight.FIELDS if shape.keys else _Sight.NO_KEYS
         return sight.value
+
+
+def _struct_names(keys: list[str]) -> list[str]:
+    """Those that DuckDB takes as names, which must differ in more than case and not be empty."""
+    return list({key.lower(): key for key in keys if key and key.isprintable()}.values())
 
 
 def _glance_at(value: object, path: KeyPath) -> HeadValue:
@@ -208,8 +225,7 @@ class _Tokens:
         if is_wide or not self._query.finds_new_fields:
             keys = [key for key in keys if (*path, key) in self._wanted]
         if is_wide:
-            # A struct's names must differ in more than case, and cannot be empty.
-            plain = dict.fromkeys({k.lower(): k for k in keys if k and k.isprintable()}.values())
+            plain = dict.fromkeys(_struct_names(keys))
             keys = [key for key in keys if key not in plain]
             structure = literal(json.dumps(dict.fromkeys(plain, "JSON")))
             struct = define(f"json_transform({token}, {structure})", token) if plain else ""

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
+from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.lines import is_torn
+from scrapeqc.reading.plain_lines import stretches
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, TooDeepError
 
@@ -65,16 +67,30 @@ class RecordWriter:
         elif is_torn(text):
             self.damaged("not valid UTF-8", line)
         else:
-            try:
-                if repeated_key is not None or _is_awkward(text):
+            if repeated_key is not None or _is_awkward(text):
+                try:
                     record, text = self._mended(record, repeated_key)
+                except RecursionError:
+                    raise self._too_deep(line) from None
+            self._add([record], [text], line)
+
+    def write_plain(self, records: list[dict[str, Any]], texts: list[str], first_line: int) -> None:
+        """Records from lines in a row, which are known to be sound and to need no mending."""
+        self._add(records, texts, first_line)
+
+    def _add(self, records: list[dict[str, Any]], texts: list[str], first_line: int) -> None:
+        for line, record in enumerate(records, first_line):
+            try:
                 self.shape.add(record)
             except (TooDeepError, RecursionError):
-                raise limits.too_deep(f"{self.name}, line {line}") from None
+                raise self._too_deep(line) from None
             if self.shape.width > limits.FIELDS:
                 raise limits.too_many_fields(self.name)
-            self.records += 1
-            self.target.write(text + "\n")
+        self.records += len(records)
+        self.target.write("\n".join(texts) + "\n")
+
+    def _too_deep(self, line: int) -> InputError:
+        return limits.too_deep(f"{self.name}, line {line}")
 
     def damaged(self, why: str, line: int) -> None:
         self.changed = True
@@ -91,18 +107,24 @@ class RecordWriter:
 
     def write_lines(self, lines: Iterable[str]) -> None:
         decoder = RecordDecoder()
-        for number, line in enumerate(lines, 1):
-            text = line.strip()
-            try:
-                values = list(_values_in(text, decoder))
-            except RecursionError:
-                raise limits.too_deep(f"{self.name}, line {number}") from None
-            except ValueError:
-                self.damaged("not valid JSON", number)
-                continue
-            for record, source, repeated_key in values:
-                self.changed |= len(source) != len(text)
-                self.write(record, source, number, repeated_key)
+        for first_line, texts, records in stretches(lines):
+            if records is not None:
+                self.write_plain(records, texts, first_line)
+            else:
+                for line, text in enumerate(texts, first_line):
+                    self._write_carefully(text, line, decoder)
+
+    def _write_carefully(self, text: str, line: int, decoder: RecordDecoder) -> None:
+        try:
+            values = list(_values_in(text, decoder))
+        except RecursionError:
+            raise self._too_deep(line) from None
+        except ValueError:
+            self.damaged("not valid JSON", line)
+            return
+        for record, source, repeated_key in values:
+            self.changed |= len(source) != len(text)
+            self.write(record, source, line, repeated_key)
 
 
 def blank_torn_lines(lines: Iterable[str], report: Report) -> Iterator[str]:

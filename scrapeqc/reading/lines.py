@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -19,7 +20,8 @@ def open_text(path: Path) -> TextIO:
 
 def read_lines(name: str, path: Path) -> Iterator[str]:
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(limits.RECORD_BYTES), ""), 1):
+        lines = iter(partial(file.readline, limits.RECORD_BYTES), "")
+        for number, line in enumerate(lines, 1):
             if len(line) * 4 >= limits.RECORD_BYTES and byte_size(line) >= limits.RECORD_BYTES:
                 raise limits.record_too_large(f"{name}, line {number}")
             # Files that were joined keep their byte-order marks.
