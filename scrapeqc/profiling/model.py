@@ -1,5 +1,6 @@
 """The profile: all that is kept of a run for training and judging."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -53,6 +54,10 @@ class TableProfile(msgspec.Struct):
     identity: list[str]
 
 
+def table_named(tables: Iterable[TableProfile], name: str | None) -> TableProfile | None:
+    return next((table for table in tables if table.name == name), None)
+
+
 class Damage(msgspec.Struct):
     records: int
     message: str
@@ -83,7 +88,7 @@ class Profile(Stored, kw_only=True, dict=True):
         return {name: value for name, value in metrics.items() if value is not None}
 
     def table(self, name: str | None) -> TableProfile | None:
-        return next((table for table in self.tables if table.name == name), None)
+        return table_named(self.tables, name)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each field."""

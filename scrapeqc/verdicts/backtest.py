@@ -9,7 +9,7 @@ from scrapeqc.errors import InputError
 from scrapeqc.profiling.model import Profile
 from scrapeqc.verdicts.judging import judge
 from scrapeqc.verdicts.thresholds import Thresholds
-from scrapeqc.verdicts.training import train
+from scrapeqc.verdicts.training import Trainer
 
 REPLAYED_RUNS = 30
 
@@ -42,12 +42,12 @@ def backtest(
     if len(profiles) != len(good):
         raise InputError(f"`good` has {len(good)} marks for {len(profiles)} profiles")
     replays = []
-    learned, learned_from = None, 0
+    trainer, learned, learned_from = Trainer(), None, 0
     for position in range(len(profiles))[-REPLAYED_RUNS:]:
         teachers = [earlier for earlier in range(position) if good[earlier]]
         if len(teachers) > learned_from:
             marked = [at for at, earlier in enumerate(teachers) if earlier in accepted]
-            learned = train([profiles[earlier] for earlier in teachers], accepted=marked)
+            learned = trainer.train([profiles[earlier] for earlier in teachers], accepted=marked)
             learned_from = len(teachers)
         before, after = (
             judge(profiles[position], learned and learned.with_edits(t.edits, t.ignored_fields))

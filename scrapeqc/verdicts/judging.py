@@ -1,10 +1,10 @@
 """Compares a profile with thresholds."""
 
 from scrapeqc.profiling.model import Profile
-from scrapeqc.verdicts.bands import Occasion
+from scrapeqc.verdicts.bands import Band, Occasion
 from scrapeqc.verdicts.diagnosis.case import Case, Failure
 from scrapeqc.verdicts.memory import Memory
-from scrapeqc.verdicts.observing import Observation, observe, pairs_of
+from scrapeqc.verdicts.observing import Observation, Observations, compare, observe, pairs_of
 from scrapeqc.verdicts.results import Check, Finding, Verdict
 from scrapeqc.verdicts.signals import SIGNALS
 from scrapeqc.verdicts.thresholds import Thresholds
@@ -52,50 +52,70 @@ def _check(metric: str, seen: Observation) -> Check:
 
 
 def _compare(profile: Profile, thresholds: Thresholds) -> tuple[list[Check], list[Finding]]:
-    memory, occasion = thresholds.memory, thresholds.occasion(profile.finished_at)
+    memory = thresholds.memory
     if thresholds.ignored_fields:
         memory = memory.expecting(profile, thresholds.ignored_fields)
     pairs = pairs_of(profile, memory, thresholds.identities)
-    observed = observe(profile, memory, pairs)
-    checks, failures, typed = [], [], []
+    comparisons = {table: compare(pair, table, profile) for table, pair in pairs.items()}
+    observed = observe(profile, memory, comparisons)
+    occasion = thresholds.occasion(profile.finished_at)
+    checks = _checks(observed, thresholds, occasion)
+    _excuse_row_size(checks, profile, thresholds)
+    failures, typed = [], []
+    for metric, check in checks.items():
+        if failure := _failure(check, observed[metric], thresholds, occasion):
+            failures.append(failure)
+        elif check.failed:
+            typed.append(_typed_finding(check))
+    shown = [*checks.values(), *_unobserved(observed, thresholds, occasion)]
+    if not failures:
+        return shown, typed
+    from scrapeqc.verdicts.diagnosis.ranking import diagnose  # most runs pass, and start sooner
+
+    return shown, _unexcused(diagnose(Case(profile, memory, pairs), failures), checks) + typed
+
+
+def _checks(observed: Observations, thresholds: Thresholds, occasion: Occasion) -> dict[str, Check]:
+    """Of the core metrics, and of the evidence that has a band or breaks a typed bound."""
+    checks = {}
     for metric, seen in observed.items():
-        check, band = _check(metric, seen), thresholds.bands.get(metric)
-        # The mean of numbers says nothing about the length of the text that took their place.
-        comparable = band is not None and seen.signal in (band.signal, "dist")
-        if comparable or metric in thresholds.edits:
+        check, band = _check(metric, seen), _band_for(metric, seen, thresholds)
+        if band or metric in thresholds.edits:
             check.min, check.max = thresholds.limits(metric, seen.count, occasion, seen.spread)
             if seen.signal == "dist" and not seen.count and metric not in thresholds.edits:
                 check.min = 0
             check.ignored = thresholds.ignores(metric, seen.field)
-            if metric == "row_size" and metric not in thresholds.edits:
-                check.ignored = _ignored_field_came_or_went(profile, thresholds)
             check.failed = check.outside and not check.ignored
-        learned = (
-            band.limits(seen.count, occasion, seen.spread)
-            if band and comparable and (check.failed or metric in thresholds.edits)
-            else (None, None)
-        )
-        if (
-            band
-            and Check(metric, seen.field, seen.value, *learned).outside
-            and (check.failed or not check.evidence)
-        ):
-            failures.append(Failure(check, seen, band, band.usual(seen.count, occasion)))
-        elif check.failed:
-            typed.append(_typed_finding(check))
-        if comparable or check.failed or not check.evidence:
-            checks.append(check)
-    checks += [
+        if band or check.failed or not check.evidence:
+            checks[metric] = check
+    return checks
+
+
+def _band_for(metric: str, seen: Observation, thresholds: Thresholds) -> Band | None:
+    """The mean of numbers says nothing about the length of the text that took their place."""
+    band = thresholds.bands.get(metric)
+    return band if band and seen.signal in (band.signal, "dist") else None
+
+
+def _failure(
+    check: Check, seen: Observation, thresholds: Thresholds, occasion: Occasion
+) -> Failure | None:
+    """A core metric beyond its learned bounds counts even where an edit lets it pass."""
+    if not (check.failed or (check.metric in thresholds.edits and not check.evidence)):
+        return None
+    if band := _band_for(check.metric, seen, thresholds):
+        learned = band.limits(seen.count, occasion, seen.spread)
+        if Check(check.metric, seen.field, seen.value, *learned).outside:
+            return Failure(check, seen, band, band.usual(seen.count, occasion))
+    return None
+
+
+def _unobserved(observed: Observations, thresholds: Thresholds, occasion: Occasion) -> list[Check]:
+    return [
         Check(metric, band.field, None, *thresholds.limits(metric, band.count, occasion))
         for metric, band in thresholds.bands.items()
         if metric not in observed and band.meaning.core
     ]
-    if not failures:
-        return checks, typed
-    from scrapeqc.verdicts.diagnosis.ranking import diagnose  # most runs pass, and start sooner
-
-    findings = diagnose(Case(profile, memory, pairs), failures)
-    return checks, _unexcused(findings, {f.check.metric: f.check for f in failures}) + typed
 
 
 def _unexcused(findings: list[Finding], checks: dict[str, Check]) -> list[Finding]:
@@ -114,14 +134,17 @@ def _unexcused(findings: list[Finding], checks: dict[str, Check]) -> list[Findin
     return kept
 
 
-def _ignored_field_came_or_went(profile: Profile, thresholds: Thresholds) -> bool:
-    """Its bytes are part of `row_size`, which would raise the same alarm in other words."""
+def _excuse_row_size(checks: dict[str, Check], profile: Profile, thresholds: Thresholds) -> None:
+    """An ignored field that came or went would raise the same alarm there, in other words."""
+    if "row_size" in thresholds.edits or not (
+        "row_size" in checks and "row_size" in thresholds.bands
+    ):
+        return
     for name in thresholds.ignored_fields:
         field, band = profile.fields.get(name), thresholds.bands.get(f"{name}_cnt")
         was_filled = band is not None and band.usual(band.count, Occasion()) >= 0.5
         if was_filled != bool(field and field.filled):
-            return True
-    return False
+            checks["row_size"].ignored, checks["row_size"].failed = True, False
 
 
 def _typed_finding(check: Check) -> Finding:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from scrapeqc.profiling.model import FieldProfile, Profile, TableProfile
+from scrapeqc.profiling.model import FieldProfile, Profile, TableProfile, table_named
 
 _MOST_CATEGORIES = 8
 _LASTING = 10
@@ -51,7 +51,7 @@ class Memory(msgspec.Struct):
     fields: dict[str, FieldMemory] = {}
 
     def table(self, name: str | None) -> TableProfile | None:
-        return next((table for table in self.tables if table.name == name), None)
+        return table_named(self.tables, name)
 
     def expecting(self, profile: Profile, names: Collection[str]) -> "Memory":
         """The memory as if good runs had had these fields of the profile."""

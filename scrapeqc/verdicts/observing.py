@@ -1,6 +1,7 @@
 """Turns a profile, beside the memory of the runs before it, into the value of every metric."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -33,7 +34,17 @@ class Observation(msgspec.Struct, gc=False):
 Observations = dict[str, Observation]
 
 
-def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) -> Observations:
+class Comparison(NamedTuple):
+    """What a pair shows. It is small, and does not depend on any other run."""
+
+    shares: list[Share]
+    rewritten: dict[str, float]
+    changes: Observations
+
+
+def observe(
+    profile: Profile, memory: Memory, comparisons: Mapping[str | None, Comparison]
+) -> Observations:
     found: Observations = {}
     for size in ("duration", "emits", "rows", "row_size"):
         if (value := getattr(profile, size)) is not None:
@@ -44,7 +55,9 @@ def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) 
         if name is not None:
             found[f"{name}/rows"] = Observation("rows", None, name, rows, rows)
         if rows:
-            for signal, share, count, subject in _of_table(tables[name], profile, memory, pairs):
+            of_pair = comparisons[name].shares if name in comparisons else []
+            shares = [*_of_table(tables[name], profile, memory), *of_pair]
+            for signal, share, count, subject in shares:
                 metric = signal if name is None else f"{name}/{signal}"
                 found[metric] = Observation(signal, None, name, 100 * share, count, subject)
     for name in dict.fromkeys([*profile.fields, *memory.fields]):
@@ -56,24 +69,36 @@ def observe(profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]) 
             continue
         found |= _levels(name, field, known, table.rows)
         if known and known.last.sampled and field.sampled:
-            pair = pairs.get(field.table)
-            rewritten = pair.rewritten.get(name, 1) if pair else 1
+            compared = comparisons.get(field.table)
+            rewritten = compared.rewritten.get(name, 1) if compared else 1
             for signal, share, count, subject in novelties(name, field, known, table, rewritten):
                 seen = Observation(signal, name, field.table, 100 * share, count, subject)
                 found[f"{name}:{signal}"] = seen
-    for table_name, matched in pairs.items():
-        found |= _changes(matched, table_name, profile)
+    for compared in comparisons.values():
+        found |= compared.changes
     return found
 
 
-def pairs_of(profile: Profile, memory: Memory, identities: Identities) -> dict[str | None, Pair]:
-    """Each table beside its last good version, where their records can be matched."""
-    pairs = {}
+def compare(pair: Pair, table: str | None, profile: Profile) -> Comparison:
+    return Comparison(list(_turnover(pair)), pair.rewritten, _changes(pair, table, profile))
+
+
+def successions(
+    profile: Profile, memory: Memory, identities: Identities
+) -> Iterator[tuple[TableProfile, TableProfile, list[str]]]:
+    """Each table after its last good version, with the fields that match their records."""
     for table in profile.tables:
-        identity, before = identities.get(table.name or "", []), memory.table(table.name)
-        if before and (pair := pair_up(before.sample, table.sample, identity)):
-            pairs[table.name] = pair
-    return pairs
+        if before := memory.table(table.name):
+            yield before, table, identities.get(table.name or "", [])
+
+
+def pairs_of(profile: Profile, memory: Memory, identities: Identities) -> dict[str | None, Pair]:
+    """For the tables whose records can be matched."""
+    return {
+        table.name: pair
+        for before, table, identity in successions(profile, memory, identities)
+        if (pair := pair_up(before.sample, table.sample, identity))
+    }
 
 
 def _levels(name: str, field: FieldProfile, known: FieldMemory | None, rows: int) -> Observations:
@@ -115,20 +140,20 @@ def _levels(name: str, field: FieldProfile, known: FieldMemory | None, rows: int
     return found
 
 
-def _of_table(
-    table: TableProfile, profile: Profile, memory: Memory, pairs: Mapping[str | None, Pair]
-) -> Iterator[Share]:
+def _of_table(table: TableProfile, profile: Profile, memory: Memory) -> Iterator[Share]:
     yield "repeated_records", table.repeated / table.rows, table.rows, ""
     if memory.table(table.name):
         own = ((n, field) for n, field in profile.fields.items() if field.table == table.name)
         new = {name: field.filled for name, field in own if name not in memory.fields}
         yield "new_fields", max(new.values(), default=0) / table.rows, table.rows, ""
-    if pair := pairs.get(table.name):
-        before, after = len(pair.gone), len(pair.arrived)
-        yield "records_gone", int(pair.gone.sum()) / before, before, ""
-        yield "records_gone_together", pair.longest_stretch_gone / before, before, ""
-        if after:
-            yield "records_new", int(pair.arrived.sum()) / after, after, ""
+
+
+def _turnover(pair: Pair) -> Iterator[Share]:
+    before, after = len(pair.gone), len(pair.arrived)
+    yield "records_gone", int(pair.gone.sum()) / before, before, ""
+    yield "records_gone_together", pair.longest_stretch_gone / before, before, ""
+    if after:
+        yield "records_new", int(pair.arrived.sum()) / after, after, ""
 
 
 def _changes(pair: Pair, table: str | None, profile: Profile) -> Observations:

@@ -141,7 +141,7 @@ class Pair:
 def _converged(old: Keys, new: Keys, changed: Mask) -> Mask:
     """The records that changed to the same value, one which few had before."""
     values, counts = np.unique(new[changed], return_counts=True)
-    rare = counts * (2 * _holders(old, values) < counts)
+    rare = counts * (2 * holders(old, values) < counts)
     if rare.max(initial=0) < 2:
         return np.zeros_like(changed)
     same: Mask = changed & (new == values[rare.argmax()])
@@ -150,14 +150,15 @@ def _converged(old: Keys, new: Keys, changed: Mask) -> Mask:
 
 def _borrowed(old: Keys, new: Keys, changed: Mask) -> Mask:
     """The records that took a value which was another's alone, unless that may be chance."""
-    holders = _holders(old, new)
-    held = changed & (holders > 0)
-    taken = held & (holders <= 2)
+    owners = holders(old, new)
+    held = changed & (owners > 0)
+    taken = held & (owners <= 2)
     is_telling = held.sum() >= 0.85 * changed.sum() and taken.sum() >= 0.5 * changed.sum()
     return taken if is_telling else np.zeros_like(changed)
 
 
-def _holders(keys: Keys, values: Keys) -> Positions:
+def holders(keys: Keys, values: Keys) -> Positions:
+    """For each value, how many of the keys equal it."""
     ordered = np.sort(keys)
     counts: Positions = np.searchsorted(ordered, values, "right") - np.searchsorted(ordered, values)
     return counts
@@ -177,7 +178,7 @@ def pair_up(before: Sample, after: Sample, identity: Sequence[str]) -> Pair | No
     _, left, right = np.intersect1d(old[old_single], new[new_single], True, return_indices=True)
     order = np.argsort(new_single[right])
     matched = old_at[old_single[left[order]]], new_at[new_single[right[order]]]
-    gone, arrived = ~np.isin(old, new), ~np.isin(new, old)
+    gone, arrived = holders(new, old) == 0, holders(old, new) == 0
     return Pair(before, after, identity, *matched, old_at, gone, new_at, arrived)
 
 

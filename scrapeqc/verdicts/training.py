@@ -1,18 +1,26 @@
 """Learns thresholds from the profiles of good runs."""
 
 import itertools
+import operator
 from collections.abc import Collection, Iterable, Sequence
 from statistics import median
 
 import numpy as np
 
 from scrapeqc.errors import InputError
-from scrapeqc.profiling.model import Profile
+from scrapeqc.profiling.model import Profile, TableProfile
 from scrapeqc.verdicts.fitting import History, fit_bands
 from scrapeqc.verdicts.judging import judge
 from scrapeqc.verdicts.memory import Memory
-from scrapeqc.verdicts.observing import Identities, Observations, observe, pairs_of
-from scrapeqc.verdicts.pairs import find_identity
+from scrapeqc.verdicts.observing import (
+    Comparison,
+    Identities,
+    Observations,
+    compare,
+    observe,
+    successions,
+)
+from scrapeqc.verdicts.pairs import find_identity, pair_up
 from scrapeqc.verdicts.suspects import stand_out
 from scrapeqc.verdicts.thresholds import TRAINING_RUNS, Suspect, Thresholds
 
@@ -24,21 +32,40 @@ def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresh
 
     `accepted` holds the positions of runs that a person vouched for as the new normal.
     """
+    return Trainer().train(profiles, accepted)
+
+
+class Trainer:
+    """Trains on one history as it grows, and repeats little of the work."""
+
+    def __init__(self) -> None:
+        self._last: _Course | None = None
+
+    def train(self, profiles: Iterable[Profile], accepted: Collection[int]) -> Thresholds:
+        self._last = _Course(_latest(profiles), accepted, self._last)
+        return _learn(self._last, accepted)
+
+
+def _latest(profiles: Iterable[Profile]) -> dict[int, Profile]:
+    """The runs to learn from by their positions, oldest first."""
     given = list(enumerate(profiles))
     times = {position: run.finished_at for position, run in given if run.finished_at}
     if len(times) == len(given):
         given.sort(key=lambda item: times[item[0]])
-    given = given[-TRAINING_RUNS:]
     if not given:
         raise InputError("training needs at least one good run")
-    course = _Course(dict(given), accepted)
+    return dict(given[-TRAINING_RUNS:])
+
+
+def _learn(course: "_Course", accepted: Collection[int]) -> Thresholds:
+    given = list(course.runs.items())
     suspects = []
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT:
         for position in course.one_offs():
             others = {at: run for at, run in course.runs.items() if at != position}
             if suspect := course.suspect(position, others):
                 suspects.append(suspect)
-                course = _Course(others, accepted)
+                course = _Course(others, accepted, course)
     thresholds = course.thresholds(len(course.runs))
     if len(given) >= _FEWEST_RUNS_TO_SUSPECT and given[-1][0] not in accepted:
         position, latest = given[-1]
@@ -53,21 +80,57 @@ def train(profiles: Iterable[Profile], accepted: Collection[int] = ()) -> Thresh
     return thresholds
 
 
-class _Course:
-    """Runs by their positions, each observed beside those before it."""
+class _Comparisons:
+    """Compares any two tables once."""
 
-    def __init__(self, runs: dict[int, Profile], accepted: Collection[int]) -> None:
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int, tuple[str, ...]], Comparison | None] = {}
+        # Tables are known by their ids, which stay theirs only while they live.
+        self._kept: list[TableProfile] = []
+
+    def of(
+        self, profile: Profile, memory: Memory, identities: Identities
+    ) -> dict[str | None, Comparison]:
+        found = {}
+        for before, table, identity in successions(profile, memory, identities):
+            key = id(before), id(table), tuple(identity)
+            if key not in self._known:
+                pair = pair_up(before.sample, table.sample, identity)
+                self._known[key] = compare(pair, table.name, profile) if pair else None
+                self._kept += before, table
+            if comparison := self._known[key]:
+                found[table.name] = comparison
+        return found
+
+
+class _Course:
+    """Runs by their positions, each observed beside those before it.
+
+    It takes over from an `earlier` course whatever holds for both.
+    """
+
+    def __init__(
+        self, runs: dict[int, Profile], accepted: Collection[int], earlier: "_Course | None"
+    ) -> None:
         self.runs = runs
         self._profiles = list(runs.values())
         self._accepted = [at for at, position in enumerate(runs) if position in accepted]
         self._identities = _identities(self._profiles)
-        self._memories = list(
-            itertools.accumulate(self._profiles, Memory.including, initial=Memory())
-        )
-        self.observed = list(map(self._observe, self._profiles, self._memories))
+        self._comparisons: _Comparisons = earlier._comparisons if earlier else _Comparisons()
+        self._memories = [Memory()]
+        self.observed: list[Observations] = []
+        if earlier and earlier._identities == self._identities:
+            # What is seen in a run depends only on the runs before it.
+            same = map(operator.is_, self._profiles, earlier._profiles)
+            shared = sum(itertools.takewhile(bool, same))
+            self._memories = earlier._memories[: shared + 1]
+            self.observed = earlier.observed[:shared]
+        for profile in self._profiles[len(self.observed) :]:
+            self.observed.append(self._observe(profile, self._memories[-1]))
+            self._memories.append(self._memories[-1].including(profile))
 
     def _observe(self, profile: Profile, memory: Memory) -> Observations:
-        return observe(profile, memory, pairs_of(profile, memory, self._identities))
+        return observe(profile, memory, self._comparisons.of(profile, memory, self._identities))
 
     def thresholds(self, runs: int) -> Thresholds:
         """From the first so many runs."""
@@ -110,7 +173,7 @@ class _Course:
         neighbours = (
             self.thresholds(earlier)
             if earlier >= 3
-            else _Course(others, ()).thresholds(len(others))
+            else _Course(others, (), self).thresholds(len(others))
         )
         findings = judge(self.runs[position], neighbours).findings
         return Suspect(position, findings[0].message, left_out=True) if findings else None

@@ -1,6 +1,7 @@
 import pytest
 
 import scrapeqc
+from scrapeqc.verdicts.training import Trainer
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +49,12 @@ def test_only_the_latest_30_runs_are_replayed(runs):
 def test_marks_must_match_the_profiles(runs):
     with pytest.raises(scrapeqc.InputError, match="1 marks for 2 profiles"):
         replayed(runs, [True])
+
+
+def test_a_trainer_that_has_trained_before_learns_what_a_new_one_does(runs):
+    usual, short = runs
+    history, trainer = [usual] * 6 + [short] + [usual] * 22 + [short] * 4, Trainer()
+    for length in (1, 6, 7, 8, 30, 31, 33, 5):
+        assert trainer.train(history[:length], ()).to_json() == (
+            scrapeqc.train(history[:length]).to_json()
+        )

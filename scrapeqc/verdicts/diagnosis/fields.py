@@ -136,7 +136,8 @@ class FieldDiagnosis:
     def _holding(self, label: str) -> Positions:
         if self.name not in self.sample.lines:
             return _NOWHERE
-        values = zip(self._kinds(), self.sample.texts[self.sample.lines[self.name]], strict=True)
+        texts = self.sample.texts[self.sample.lines[self.name]]
+        values = zip(self._kinds().tolist(), texts, strict=True)
         return np.flatnonzero([kind and label_of(kind, text) == label for kind, text in values])
 
     def _other_type(self) -> Finding | None:

@@ -4,10 +4,9 @@ import itertools
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.verdicts.diagnosis.case import Case, absorb
+from scrapeqc.verdicts.pairs import holders
 from scrapeqc.verdicts.results import Finding
 from scrapeqc.wording import listed
 
@@ -60,7 +59,7 @@ def _held_before(case: Case, now: str, before: str) -> float:
         return 0
     keys = table.sample.keys[table.sample.lines[now]]
     old = last.sample.keys[last.sample.lines[before]]
-    return float(np.isin(keys[keys != 0], old).mean()) if keys.any() else 0
+    return float((holders(old, keys[keys != 0]) > 0).mean()) if keys.any() else 0
 
 
 def _unlikeness(now: FieldProfile, before: FieldProfile) -> float:
@@ -80,9 +79,11 @@ def _unlikeness(now: FieldProfile, before: FieldProfile) -> float:
     return max(shares, default=0) + max(sizes)
 
 
-def _took_over(case: Case, name: str, other: str) -> bool:
-    """Whether a field now looks as another did, and unlike what it was itself."""
-    own = _held_before(case, name, name)
+def _took_over(case: Case, name: str, other: str, own: float) -> bool:
+    """Whether a field now looks as another did, and unlike what it was itself.
+
+    `own` is the share of its values that it held itself.
+    """
     if _held_before(case, name, other) > max(_SAME_VALUES, own + 0.2):
         return True
     now, known = case.profile.fields[name], case.memory.fields
@@ -96,8 +97,11 @@ def _siblings(case: Case, name: str) -> list[str]:
 
 
 def _swapped_with(case: Case, name: str) -> Iterator[str]:
+    own = _held_before(case, name, name)
     for other in _siblings(case, name):
-        if _took_over(case, name, other) and _took_over(case, other, name):
+        if _took_over(case, name, other, own) and _took_over(
+            case, other, name, _held_before(case, other, other)
+        ):
             yield other
 
 
