@@ -10,6 +10,7 @@ from scrapeqc.reading.records import to_json
 from scrapeqc.wording import percent
 
 _LEAST_VARIETY = 0.5
+_BUFFER_BYTES = 2**18
 
 
 def aim(
@@ -48,12 +49,15 @@ def write_broken(
     rows = target.copy.rows
     left = max(1, round(share * rows))
     first = chance.randint(0, rows - left) if fault.where == "stretch" else rows - left
-    change = fault.start(target)
-    with target.copy.path.open("rb") as lines, path.open("wb") as file:
+    change, scattered = fault.start(target), fault.where == "scattered"
+    with (
+        target.copy.path.open("rb", _BUFFER_BYTES) as lines,
+        path.open("wb", _BUFFER_BYTES) as file,
+    ):
         for row, line in enumerate(lines):
-            scattered = fault.where == "scattered"
             if left and (chance.random() * (rows - row) < left if scattered else row >= first):
                 left -= 1
-                file.writelines(to_json(r).encode() + b"\n" for r in change(decode(line)))
+                for record in change(decode(line)):
+                    file.write(to_json(record).encode() + b"\n")
             else:
                 file.write(line)

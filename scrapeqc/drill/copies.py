@@ -4,7 +4,7 @@ import math
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,39 +17,48 @@ from scrapeqc.reading.sources import Table
 
 _SAMPLED_RECORDS = 300
 _SAMPLED_BYTES = 8 * 2**20
-_TRAITS = {
-    "url": re.compile(r"https?://[^/]+/.+"),
-    "date": re.compile(r"\d{4}-\d\d-\d\d([T ].*)?"),
-    "prose": re.compile(r"(?=.{16})\S+\s.*", re.DOTALL),
-}
 
 decode = msgspec.json.Decoder(Record, float_hook=Numeral).decode
 
 
-def places(value: Any, path: KeyPath) -> Iterator[tuple[Record, str]]:
+def places(record: Record, path: KeyPath) -> list[tuple[Record, str]]:
     """Each object and key at which a record holds a field; several, inside a list."""
-    step, rest = path[0], path[1:]
-    if step is None:
-        for element in value if isinstance(value, list) else ():
-            yield from places(element, rest)
-    elif isinstance(value, dict) and step in value:
-        yield from places(value[step], rest) if rest else [(value, step)]
+    holders: list[Any] = [record]
+    for step in path[:-1]:
+        if step is None:
+            holders = [element for own in holders if type(own) is list for element in own]
+        else:
+            holders = [own[step] for own in holders if type(own) is dict and step in own]
+    key = str(path[-1])
+    return [(own, key) for own in holders if type(own) is dict and key in own]
 
 
-def traits_of(value: Any) -> set[str]:
-    """What a value is, as far as that decides how it can break. An empty one has no traits."""
-    if isinstance(value, bool):
-        return {"value", "boolean"}
-    if isinstance(value, Numeral | int):
-        number = float(str(value))
-        if not math.isfinite(number):
-            return set()
-        return {"value", "number"} | ({"amount"} if number else set())
-    if isinstance(value, str) and value.strip():
-        shapes = {trait for trait, shape in _TRAITS.items() if shape.fullmatch(value)}
-        accents = set() if value.isascii() else {"accented"}
-        return {"value", "text"} | accents | (shapes or {"label"})
-    return {"list"} if isinstance(value, list) and len(value) > 1 else set()
+def _is_number(value: Any) -> bool:
+    return type(value) in (Numeral, int) and math.isfinite(float(str(value)))
+
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str and bool(value.strip())
+
+
+def _shaped(pattern: str, flags: int = 0) -> Callable[[Any], bool]:
+    fullmatch = re.compile(pattern, flags).fullmatch
+    return lambda value: _is_text(value) and fullmatch(value) is not None
+
+
+# What a value is, as far as that decides how it can break. An empty one has no traits.
+TRAITS: dict[str, Callable[[Any], bool]] = {
+    "value": lambda value: _is_text(value) or type(value) is bool or _is_number(value),
+    "boolean": lambda value: type(value) is bool,
+    "number": _is_number,
+    "amount": lambda value: _is_number(value) and float(value) != 0,
+    "text": _is_text,
+    "accented": lambda value: _is_text(value) and not value.isascii(),
+    "url": _shaped(r"https?://[^/]+/.+"),
+    "date": _shaped(r"\d{4}-\d\d-\d\d([T ].*)?"),
+    "prose": _shaped(r"(?=.{16})\S+\s.*", re.DOTALL),
+    "list": lambda value: type(value) is list and len(value) > 1,
+}
 
 
 @dataclass
@@ -88,11 +97,10 @@ def copy_table(table: Table, path: Path) -> Copy:
 
 
 def _column(table: str | None, field: Field, sample: list[Record]) -> Column:
-    firsts = (next(places(record, field.path), None) for record in sample)
-    found = [holder[key] for holder, key in filter(None, firsts)]
-    values = [value for value in found if traits_of(value)]
-    seen = Counter(trait for value in values for trait in traits_of(value))
-    traits = {trait for trait, count in seen.items() if count >= len(sample) / 2}
+    found = [holder[key] for record in sample for holder, key in places(record, field.path)[:1]]
+    values = [value for value in found if TRAITS["value"](value) or TRAITS["list"](value)]
+    seen = {trait: sum(map(has_trait, values)) for trait, has_trait in TRAITS.items()}
+    traits = {trait for trait, count in seen.items() if count and count >= len(sample) / 2}
     commonest = max(Counter(map(str, values)).values(), default=0)
     variety = 1 - commonest / len(values) if values else 0
     return Column(table_prefix(table) + field.name, field.path, traits, values, variety)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
-from scrapeqc.drill.copies import Column, Copy, places, traits_of
+from scrapeqc.drill.copies import TRAITS, Column, Copy, places
 from scrapeqc.reading.records import Numeral, Record
 
 # Turns one record into those that the broken scraper gives in its place.
@@ -43,7 +43,7 @@ def _rewrite(trait: str, rewrite: Callable[[Any], Any]) -> Callable[[Target], Ch
     def start(target: Target) -> Change:
         def change(record: Record) -> list[Record]:
             for holder, key in places(record, target.columns[0].path):
-                if trait in traits_of(holder[key]):
+                if TRAITS[trait](holder[key]):
                     holder[key] = rewrite(holder[key])
             return [record]
 
@@ -117,12 +117,12 @@ def _swap(target: Target) -> Change:
 def _block(target: Target) -> Change:
     """The request's URL survives, the page's heading lands in one field, and no more is found."""
     heading = target.columns[0]
+    lost = [c for c in target.copy.columns if "value" in c.traits and "url" not in c.traits]
 
     def change(record: Record) -> list[Record]:
-        for column in target.copy.columns:
-            if "value" in column.traits and "url" not in column.traits:
-                for holder, key in places(record, column.path):
-                    holder[key] = "One moment while we check you" if column is heading else None
+        for column in lost:
+            for holder, key in places(record, column.path):
+                holder[key] = "One moment while we check you" if column is heading else None
         return [record]
 
     return change
