@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,26 +105,27 @@ class _Tester:
         self.rules = Rules() if rules is None else load_rules(rules)
         self.identity = self.rules.identity or as_names(identity)
         self._placeholders = placeholders or {}
+        self._all_needs = cache(partial(self._needs, rules=self.rules.rules))
         if isinstance(inputs, str | os.PathLike):
             inputs = read_small_text(Path(inputs), MOST_INPUT_BYTES).splitlines()
         self._inputs = (
             None if inputs is None else [url for line in inputs if (url := str(line).strip())]
         )
 
-    def _needs(self, table: Table, rules: Sequence[Rule]) -> Needs:
-        return Needs(table.name, rules, self.identity, self._placeholders if rules else {})
+    def _needs(self, table: str | None, rules: Sequence[Rule]) -> Needs:
+        return Needs(table, rules, self.identity, self._placeholders if rules else {})
 
     def gatherer(self, table: Table) -> Gathered:
-        return Gathered(table, self._needs(table, self.rules.rules))
+        return Gathered(table, self._all_needs(table.name))
 
     def interest(self, table: Table) -> Interest:
-        return Interest(self._needs(table, self.rules.rules).probes)
+        return Interest(self._all_needs(table.name).probes)
 
     def gather(self, run: RunData, rules: Sequence[Rule]) -> Tables:
         """Scans only the fields that the rules name."""
         tables = {}
         for table in run.tables:
-            needs = self._needs(table, rules)
+            needs = self._needs(table.name, rules)
             written = [*(name for rule in rules for name in rule.named_fields), *self.identity]
             for part in table.parts:
                 present = {field.name for field in part.fields}
