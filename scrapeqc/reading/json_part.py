@@ -149,7 +149,7 @@ class JsonPart(Part):
         query.surprises.append(holds_objects(_Sight.NO_KEYS))
         return dataclasses.replace(cell, opened=holds_objects(_Sight.FIELDS))
 
-    def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
+    def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut:
         token = _Tokens(query, self._shapes, [*query.fields, field]).at(field.path)
         return json_shortcut(query, token, kind, is_nested=len(field.path) > 1)
 

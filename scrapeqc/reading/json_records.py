@@ -15,6 +15,8 @@ from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, TooDeepError
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+# Escaped backslashes are matched too, so that what follows one is not taken for an escape.
+_WHOLE_PAIR = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,\ufeff]*")
 
@@ -154,8 +156,8 @@ _CONTROL = bytes(range(0x20))
 
 
 def _is_awkward(text: str) -> bool:
-    """Whether DuckDB may refuse the text: it has line breaks, raw tabs or surrogates."""
+    """Whether DuckDB may refuse the text: it has line breaks, raw tabs or half a pair."""
     encoded = text.encode(errors="surrogatepass")
     if len(encoded.translate(None, _CONTROL)) < len(encoded):
         return True
-    return "\\" in text and _SURROGATE_ESCAPE.search(text) is not None
+    return "\\" in text and _SURROGATE_ESCAPE.search(_WHOLE_PAIR.sub("", text)) is not None

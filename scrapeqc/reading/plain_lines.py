@@ -9,7 +9,7 @@ import numpy as np
 
 # Small enough for a stretch's records to stay in the processor's cache.
 _STRETCH_CHARACTERS = 2**15
-_SURROGATE_OR_COLON_ESCAPE = re.compile(r"\\u(?:[dD][89a-fA-F]|003[aA])")
+_COLON_ESCAPE = re.compile(r"\\u003[aA]")
 
 _decode = msgspec.json.Decoder(dict).decode
 _encode = msgspec.json.Encoder().encode
@@ -46,8 +46,8 @@ def stretches(lines: Iterable[str]) -> Iterator[Stretch]:
 
 
 def _plain_record(text: str) -> dict[str, Any] | None:
-    """msgspec refuses torn characters, and all control characters but a tab between values."""
-    if "\t" in text or ("\\" in text and _SURROGATE_OR_COLON_ESCAPE.search(text)):
+    """msgspec refuses torn characters, half a surrogate pair, and control characters but tabs."""
+    if "\t" in text or ("\\" in text and _COLON_ESCAPE.search(text)):
         return None
     try:
         return _decode(text)

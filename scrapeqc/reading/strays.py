@@ -22,7 +22,7 @@ def blank_rows(texts: Texts) -> Rows:
     if texts.lowest > ord(" "):
         return np.empty(0, np.intp)
     rows = texts.made_of(_BLANKS, texts.framed_by(_BLANKS))
-    return rows[np.array([text.isspace() for text in texts.pick(rows)], bool)]
+    return rows.compress([text.isspace() for text in texts.pick(rows)])
 
 
 def has_padding(texts: Texts) -> bool:

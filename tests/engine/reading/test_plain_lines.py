@@ -49,3 +49,24 @@ def test_a_surveyed_file_measures_the_same_in_lanes(tmp_path, monkeypatch, key):
     monkeypatch.setattr(lanes, "LEAST_BYTES_FOR_A_FIELD", 0)
     assert profile_with(tmp_path, line).metrics == pytest.approx(expected.metrics)
     assert [field.filled for field in expected.fields.values()] == [1500, 1500, 1]
+
+
+@pytest.mark.parametrize(
+    ("escapes", "is_mended"),
+    [
+        (r"\ud83d\ude00", False),
+        (r"\\ud83d", False),
+        (r"\ud83d", True),
+        (r"\ude00", True),
+        (r"\ude00\ud83d", True),
+        (r"\ud83d\ud83d", True),
+        (r"\ud83d\u0041", True),
+        (r"\\ud83d\ude00", True),
+    ],
+)
+def test_only_half_a_surrogate_pair_has_its_line_rewritten(tmp_path, escapes, is_mended):
+    path = tmp_path / "run.jsonl"
+    path.write_text(f'{{"t": "{escapes}", "p": 1.50}}\n')
+    scrapeqc.export(path, tmp_path / "out.jsonl", "jsonl")
+    assert ("1.50" not in (tmp_path / "out.jsonl").read_text()) == is_mended
+    assert bool(scrapeqc.profile(path).notes) == is_mended
