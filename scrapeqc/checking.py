@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scrapeqc.entities.model import EntityMemory, Resolution
 from scrapeqc.errors import InputError
-from scrapeqc.profiling.measure import measure_run, new_profile
+from scrapeqc.profiling.measure import measuring, new_profile
 from scrapeqc.profiling.model import Profile
 from scrapeqc.reading.batches import Interest
 from scrapeqc.reading.encoding import read_small_text
@@ -58,8 +58,10 @@ def check(
     tester = _Tester(rules, identity, placeholders, inputs, memory, resolution)
     profile = new_profile(finished_at, duration, emits)
     sampled_by = identity or tester.identity or (thresholds.identity if thresholds else ())
-    with open_run(source, records_at) as run:
-        tables = measure_run(profile, run, sampled_by, tester.gatherer, tester.interest)
+    with (
+        open_run(source, records_at) as run,
+        measuring(profile, run, sampled_by, tester.gatherer, tester.interest) as tables,
+    ):
         tests = tester.test(run, tables, [previous, last_clean], previous_records_at or records_at)
     return Checked(profile, judge(profile, thresholds), tests)
 

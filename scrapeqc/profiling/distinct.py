@@ -77,7 +77,7 @@ class DistinctKeys:
 
     def _unmet(self, recent: Keys, keys: Keys) -> Keys:
         low_bits = self._slots - 1
-        met = recent.take(keys.view(np.int64) & low_bits, mode="clip")
+        met = recent.take(keys.view(np.int64) & low_bits, mode="wrap")
         # Equal values often come together, as the times of scraping do.
         fresh = _without_runs(keys.take((met != keys).nonzero()[0]))
         recent[fresh.view(np.int64) & low_bits] = fresh

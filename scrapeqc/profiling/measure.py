@@ -1,8 +1,9 @@
 """Scans a run into its profile."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
@@ -37,9 +38,11 @@ def profile(
     `identity` names the fields that identify a record. Without it they are found in the data.
     """
     result = new_profile(finished_at, duration, emits)
-    with open_run(source, records_at) as run:
-        measure_run(result, run, identity or (), lambda _: None, lambda _: Interest())
-    return result
+    with (
+        open_run(source, records_at) as run,
+        measuring(result, run, identity or (), lambda _: None, lambda _: Interest()),
+    ):
+        return result
 
 
 def new_profile(finished_at: datetime | None, duration: float | None, emits: int | None) -> Profile:
@@ -56,29 +59,39 @@ def new_profile(finished_at: datetime | None, duration: float | None, emits: int
     return result
 
 
-def measure_run(
+@contextmanager
+def measuring(
     result: Profile,
     run: RunData,
     identity: Sequence[str],
     new_guest: Callable[[Table], GuestT],
     interest: Callable[[Table], Interest],
-) -> dict[str | None, GuestT]:
-    """Fill the profile in. A guest is one more consumer of a table's scan."""
+) -> Iterator[dict[str | None, GuestT]]:
+    """Scans, and gives the guests: one more consumer of each table's scan.
+
+    The profile is filled in meanwhile, and is whole once the block has ended.
+    """
     names = as_names(identity)
     guests: dict[str | None, GuestT] = {}
-    value_bytes = 0
+    value_bytes, adding = 0, None
 
     def new_tally(table: Table) -> TableTally:
         guest = guests[table.name] = new_guest(table)
         return TableTally(table, run.scratch, Sampler(table, names, len(run.tables)), guest)
 
-    for table in run.tables:
-        tally = scan(table, partial(new_tally, table), interest(table))
-        _add_table(result, table, tally)
-        value_bytes += tally.value_bytes
+    with ThreadPoolExecutor(1) as pool:
+        for table in run.tables:
+            if adding:
+                adding.result()
+            tally = scan(table, partial(new_tally, table), interest(table))
+            value_bytes += tally.value_bytes
+            adding = pool.submit(_add_table, result, table, tally)
+            del tally  # its keys must not stay through a baseline's scan
+        yield guests
+        if adding:
+            adding.result()
     result.row_size = value_bytes / result.rows if result.rows else None
     _add_reports(result, run)
-    return guests
 
 
 def _add_table(result: Profile, table: Table, tally: TableTally) -> None:

@@ -44,7 +44,7 @@ class Texts:
     @cached_property
     def first(self) -> Bytes:
         """A text of no bytes gives a neighbour's."""
-        return self._data.take(self._starts, mode="clip")
+        return self._data.take(self._starts, mode="wrap")
 
     def lengths(self) -> Counts:
         """In characters: the bytes, less those that continue a character."""
@@ -67,7 +67,7 @@ class Texts:
         return any(self._any_holds(piece, self._starts) for piece in pieces)
 
     def any_ends_with(self, characters: str) -> bool:
-        found = self._data.take(self._ends - 1, mode="clip").tobytes()
+        found = self._data.take(self._ends - 1, mode="wrap").tobytes()
         pieces = (piece for piece in map(str.encode, characters) if piece[-1] in found)
         return any(self._any_holds(piece, self._ends - len(piece)) for piece in pieces)
 
@@ -82,7 +82,7 @@ class Texts:
         rows = alphabet.holds(self.first).nonzero()[0]
         if not len(rows):
             return rows
-        last = self._data.take(self._ends.take(rows) - 1, mode="clip")
+        last = self._data.take(self._ends.take(rows) - 1, mode="wrap")
         return rows[alphabet.holds(last) & (self.sizes.take(rows) > 0)]
 
     def made_of(self, alphabet: Alphabet, rows: Rows) -> Rows:
