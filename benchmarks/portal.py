@@ -23,9 +23,10 @@ import scrapeqc
 from benchmarks.emits import MANAGE, Connection, portal, wait_for
 from benchmarks.listings import write_listings
 from benchmarks.rules import RULES
+from benchmarks.timing import SCRAPEQC, run_timed
 
 MUST, GOAL, MOST_RATIO = 1.5, 0.5, 1.3
-TRAINING_RUNS, TIMED_RUNS, LARGE_AT_ONCE = 30, 5, 3
+TRAINING_RUNS, TIMED_RUNS, LARGE_TURNS, LARGE_AT_ONCE = 30, 5, 3, 3
 POLL_SECONDS = 0.02
 
 
@@ -105,11 +106,10 @@ def small(ours: Organization, folder: Path) -> bool:
 
 def large(ours: Organization, file: Path) -> bool:
     ours.call("robots/", {"slug": "large"})
-    through_portal = report("Large run", [ours.time("large", file)])
-    started = time.perf_counter()
-    command = [str(Path(sys.executable).with_name("scrapeqc")), "check", str(file)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    ratio = through_portal / report("scrapeqc check", [time.perf_counter() - started])
+    command = [SCRAPEQC, "check", file]
+    turns = [(ours.time("large", file), run_timed(command)[0].seconds) for _ in range(LARGE_TURNS)]
+    through_portal, alone = map(list, zip(*turns, strict=True))
+    ratio = report("Large run", through_portal) / report("scrapeqc check", alone)
     print(f"{ratio:.2f} times, at most {MOST_RATIO}")
     return ratio <= MOST_RATIO
 

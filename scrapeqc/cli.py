@@ -2,8 +2,6 @@
 
 import argparse
 import contextlib
-import ctypes
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,29 +9,17 @@ from typing import NoReturn
 
 from scrapeqc.commands import check, drill, export, push, resend, resolve, train
 from scrapeqc.errors import InputError
+from scrapeqc.process import tune_for_one_job
 
 UNREADABLE = 2
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def script() -> NoReturn:
-    """A command is over too soon for collecting garbage, or tearing DuckDB down, to be of use."""
-    gc.set_threshold(100_000)
-    # Threads that sort keys need the GIL only for moments, and should not wait long for it.
-    sys.setswitchinterval(0.0002)
-    _keep_freed_memory()
+    tune_for_one_job()
     status = main()
     with contextlib.suppress(BrokenPipeError):
         sys.stdout.flush()
-    os._exit(status)
-
-
-def _keep_freed_memory() -> None:
-    """glibc would hand each batch's memory back to the kernel, and fault it in for the next."""
-    if mallopt := sys.platform == "linux" and getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_TRIM_THRESHOLD, 2**28)
-        mallopt(_M_TOP_PAD, 2**26)
-        mallopt(_M_MMAP_THRESHOLD, 2**25)
+    os._exit(status)  # tearing DuckDB down would only take time
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -21,6 +21,7 @@ import psutil
 from django.conf import settings
 
 import scrapeqc
+from scrapeqc.process import tune_for_one_job
 
 WATCH_SECONDS = 0.05
 RENEW_SECONDS = 5
@@ -52,7 +53,7 @@ def preload_engine() -> None:
     """
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing numpy starts a thread for each core
     engine = pkgutil.walk_packages(scrapeqc.__path__, "scrapeqc.")
-    for name in ["duckdb", "numpy", *(module.name for module in engine)]:
+    for name in ["duckdb", "nanoarrow", "numpy", *(module.name for module in engine)]:
         if not name.startswith(NOT_THE_ENGINE):
             importlib.import_module(name)
 
@@ -135,6 +136,7 @@ def _be_the_child(
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.alarm(int(seconds) + 10)
         tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
+        tune_for_one_job()
         try:
             outcome = work(scratch)
         except scrapeqc.InputError as error:
