@@ -27,7 +27,8 @@ from benchmarks.timing import SCRAPEQC, run_timed
 
 MUST, GOAL, MOST_RATIO = 1.5, 0.5, 1.3
 TRAINING_RUNS, TIMED_RUNS, LARGE_TURNS, LARGE_AT_ONCE = 30, 5, 3, 3
-POLL_SECONDS = 0.02
+# Each look at a run costs the portal 10 ms of the CPU that is checking it.
+POLL_SECONDS, LARGE_POLL_SECONDS = 0.02, 0.1
 
 
 class Organization:
@@ -57,15 +58,15 @@ class Organization:
         sent = time.perf_counter()
         return answer(link)["id"], sent
 
-    def wait(self, run: int, sent: float) -> float:
+    def wait(self, run: int, sent: float, poll: float = POLL_SECONDS) -> float:
         while (status := self.call(f"runs/{run}/")["status"]) == "CHECKING":
-            time.sleep(max(POLL_SECONDS, (time.perf_counter() - sent) / 50))
+            time.sleep(poll)
         if status == "FAILED":
             raise SystemExit(f"Run {run} could not be checked.")
         return time.perf_counter() - sent
 
-    def time(self, robot: str, path: Path) -> float:
-        return self.wait(*self.upload(robot, path))
+    def time(self, robot: str, path: Path, poll: float = POLL_SECONDS) -> float:
+        return self.wait(*self.upload(robot, path), poll)
 
 
 def answer(link: Connection) -> Any:
@@ -107,7 +108,10 @@ def small(ours: Organization, folder: Path) -> bool:
 def large(ours: Organization, file: Path) -> bool:
     ours.call("robots/", {"slug": "large"})
     command = [SCRAPEQC, "check", file]
-    turns = [(ours.time("large", file), run_timed(command)[0].seconds) for _ in range(LARGE_TURNS)]
+    turns = [
+        (ours.time("large", file, LARGE_POLL_SECONDS), run_timed(command)[0].seconds)
+        for _ in range(LARGE_TURNS)
+    ]
     through_portal, alone = map(list, zip(*turns, strict=True))
     ratio = report("Large run", through_portal) / report("scrapeqc check", alone)
     print(f"{ratio:.2f} times, at most {MOST_RATIO}")

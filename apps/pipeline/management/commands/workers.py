@@ -1,9 +1,12 @@
+import os
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
+from django.urls import reverse
 from django_q.cluster import Cluster
 
+from apps.pipeline.child import preload_engine
 from apps.pipeline.serving.pulse import Pulse
 
 
@@ -16,4 +19,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         Pulse(options["pulse"]).report_from_workers()
+        if os.environ.get("Q_CLUSTER_NAME") in ("small", "scans"):
+            # Or each worker's first verdict would wait for the engine and the URLs to load.
+            preload_engine()
+            reverse("healthz")
         Cluster().start()
