@@ -18,8 +18,8 @@ $(BIN)/pip:
 
 # The demo has its own data folder, database and mail folder, whatever the environment says.
 demo: install
-	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_PROVIDER -u SCRAPEQC_URL SCRAPEQC_HOME="$(CURDIR)/.demo" \
-		$(BIN)/python manage.py demo --host $(HOST) --port $(PORT)
+	env -u DATABASE_URL -u EMAIL_URL -u EMAIL_PROVIDER -u SCRAPEQC_URL -u SCRAPEQC_STORAGE_URL \
+		SCRAPEQC_HOME="$(CURDIR)/.demo" $(BIN)/python manage.py demo --host $(HOST) --port $(PORT)
 
 # Without Chromium the browser tests skip, which must not pass for success in CI.
 test: lint

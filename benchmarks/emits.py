@@ -10,8 +10,6 @@ import http.client
 import json
 import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -21,6 +19,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from tests.services import postgres
 
 FORKS, PER_EMIT = 8, 500
 MUST, GOAL = 20_000, 100_000
@@ -109,30 +109,6 @@ def wait_for(condition: Callable[[], Any]) -> Any:
 
 
 @contextmanager
-def postgres(folder: Path) -> Iterator[str]:
-    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    data = folder / "postgres"
-    data.mkdir()
-    user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    if user:
-        folder.chmod(0o711)
-        shutil.chown(data, user)
-
-    def control(*arguments: str) -> None:
-        command = [str(found), "--silent", "-D", str(data), *arguments]
-        subprocess.run(command, check=True, user=user, cwd=data, stdout=subprocess.DEVNULL)
-
-    control("initdb", "-o", "-U bench -A trust -E UTF8 --no-sync")
-    control("start", "-l", str(data / "log"), "-o", f"-p {port} -h 127.0.0.1 -k {data}")
-    try:
-        yield f"postgres://bench@127.0.0.1:{port}/postgres"
-    finally:
-        control("stop", "-m", "fast")
-
-
-@contextmanager
 def portal(folder: Path, database: str) -> Iterator[tuple[int, str]]:
     env = {name: os.environ[name] for name in ("PATH", "WEB_CONCURRENCY") if name in os.environ}
     env |= {"SCRAPEQC_HOME": str(folder / "home"), "DATABASE_URL": database}
@@ -160,7 +136,7 @@ def main() -> int:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         own = options.postgres == "own"
-        database = stack.enter_context(postgres(folder)) if own else options.postgres
+        database = stack.enter_context(postgres(durable=True)).url if own else options.postgres
         print("PostgreSQL" if database else "SQLite")
         return 0 if measure(*stack.enter_context(portal(folder, database)), options.records) else 1
 

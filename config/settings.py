@@ -1,10 +1,12 @@
 """Settings, read from the environment. With none set, the portal is private to this machine."""
 
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from config.secret import stored_secret
 
@@ -17,6 +19,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 SCRAPEQC_HOME = Path(env.str("SCRAPEQC_HOME", "") or "~/.scrapeqc").expanduser().resolve()
 SCRAPEQC_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 SCRAPEQC_URL = (env.str("SCRAPEQC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+SCRAPEQC_STORAGE_URL = env.str("SCRAPEQC_STORAGE_URL", "")
 SCRAPEQC_MAX_RUN_BYTES = env.int("SCRAPEQC_MAX_RUN_MB", 20 * 1024) * 2**20
 SCRAPEQC_MAX_RUN_FILES = 1000
 SCRAPEQC_CALLS_PER_MINUTE = env.int("SCRAPEQC_CALLS_PER_MINUTE", 600_000)
@@ -31,6 +34,12 @@ SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE = env.bool("SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE", Fa
 # Security
 
 DEBUG = env.bool("SCRAPEQC_DEBUG", False)
+if SCRAPEQC_STORAGE_URL and not env.str("SCRAPEQC_SECRET_KEY", ""):
+    raise ImproperlyConfigured(
+        "With SCRAPEQC_STORAGE_URL, set SCRAPEQC_SECRET_KEY to the same value on every machine:"
+        " each would otherwise make its own, and refuse the others' logins and tasks. A portal"
+        f" that has run before has its key in {SCRAPEQC_HOME / 'secret_key'}."
+    )
 SECRET_KEY = env.str("SCRAPEQC_SECRET_KEY", "") or stored_secret(SCRAPEQC_HOME / "secret_key")
 
 _url = urlsplit(SCRAPEQC_URL)
@@ -168,6 +177,21 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True
 # Files
 
 MEDIA_ROOT = SCRAPEQC_HOME / "uploads"
+if SCRAPEQC_STORAGE_URL:
+    _bucket = urlsplit(SCRAPEQC_STORAGE_URL)
+    if _bucket.scheme != "s3" or not re.fullmatch(r"[\w.-]+", _bucket.netloc) or _bucket.query:
+        raise ImproperlyConfigured("SCRAPEQC_STORAGE_URL must look like s3://BUCKET[/PREFIX].")
+    STORAGES = {
+        "default": {
+            "BACKEND": "config.s3.Bucket",
+            "OPTIONS": {
+                "bucket_name": _bucket.netloc,
+                "location": _bucket.path.strip("/"),
+                "endpoint_url": env.str("SCRAPEQC_S3_ENDPOINT", "") or None,
+            },
+        },
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "apps.runs.hashing.HashingUploadHandler",

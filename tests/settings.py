@@ -9,6 +9,7 @@ _home = tempfile.mkdtemp(prefix="scrapeqc-test-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ["SCRAPEQC_HOME"] = _home
 os.environ.pop("SCRAPEQC_URL", None)
+os.environ.pop("SCRAPEQC_STORAGE_URL", None)
 
 from config.settings import *  # noqa: E402, F403
 from config.settings import CACHES, DATABASES  # noqa: E402

@@ -9,8 +9,10 @@ class Downloadable(Protocol):
 
 
 def as_download(file: Downloadable) -> FileResponse:
+    content = file.content.storage.open(file.content.name)
     return FileResponse(
-        file.content.open("rb"),
+        content,
+        headers={"Content-Length": content.size},  # or a download that is cut short looks whole
         as_attachment=True,
         filename=file.name,
         content_type="application/octet-stream",  # An uploaded page must never be shown as ours.

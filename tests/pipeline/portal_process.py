@@ -53,17 +53,16 @@ class Portal:
                 start_new_session=True,
             )
         try:
-            self.url = wait_for(self._announced_url, seconds=300)
+            self.url = wait_for(self._announcement, seconds=300)["url"]
             yield self
         finally:
             self.process.send_signal(signal.SIGTERM)
             self.process.wait(30)
             print(self.log.read_text())
 
-    def _announced_url(self):
+    def _announcement(self):
         assert self.process.poll() is None
-        found = re.search(r"ScrapeQC is at (\S+)/", self.log.read_text())
-        return found and found[1]
+        return re.search(r"is at (?P<url>\S+)/|The workers are running", self.log.read_text())
 
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)

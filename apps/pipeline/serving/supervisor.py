@@ -17,6 +17,7 @@ from apps.pipeline.serving.cluster import Cluster
 TICK = 0.2
 # Under the ten seconds after which Docker kills. Work that is cut short is picked up again.
 GRACE = 8
+REGULAR_TASKS = {"quick": "apps.pipeline.sweeper.sweep", "webhooks": "apps.alerts.posting.post_due"}
 
 
 class Supervisor:
@@ -27,14 +28,14 @@ class Supervisor:
             "PYTHONPATH": os.pathsep.join(filter(None, search_path)),
             "SCRAPEQC_URL": settings.SCRAPEQC_URL,
         }
-        self.children: list[Child] = [
-            Cluster("quick", "apps.pipeline.sweeper.sweep", self.env, scratch),
-            Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
-            Cluster("small", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
-            Cluster("webhooks", "apps.alerts.posting.post_due", self.env, scratch),
-            Cluster("entities", "apps.pipeline.serving.cluster.do_nothing", self.env, scratch),
-        ]
+        self.scratch = scratch
+        self.children: list[Child] = []
         self.stop_requests = 0
+
+    def add_clusters(self) -> None:
+        for queue in settings.Q_CLUSTER["ALT_CLUSTERS"]:
+            probe = REGULAR_TASKS.get(queue, "apps.pipeline.serving.cluster.do_nothing")
+            self.children.append(Cluster(queue, probe, self.env, self.scratch))
 
     def add_web_server(self, listener: socket.socket, host_names: Sequence[str]) -> None:
         options = [

@@ -1,11 +1,17 @@
+from django.core.management.base import CommandParser
+
 from apps.pipeline.demo import loading
 from apps.pipeline.management.commands import serve
 from apps.pipeline.management.migrating import migrate_quietly
+from apps.pipeline.serving import address
 from apps.pipeline.serving.supervisor import Supervisor
 
 
 class Command(serve.Command):
     help = "Fills an empty SCRAPEQC_HOME with the demo, and serves it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        address.add_address_arguments(parser)
 
     def prepare(self, supervisor: Supervisor) -> bool:
         migrate_quietly()

@@ -15,14 +15,31 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         address.add_address_arguments(parser)
+        parser.add_argument("--only", choices=["web", "workers"], help="default: both")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        host = options["host"]
-        with address.listen(host, options["port"]) as listener:
+        if options.get("only") == "workers":
+            self.run_workers()
+        else:
+            self.run_portal(options["host"], options["port"], workers=not options.get("only"))
+
+    def run_workers(self) -> None:
+        with supervising() as supervisor:
+            supervisor.add_clusters()
+            if self.prepare(supervisor):
+                self.say_where_data_goes()
+                self.say(f"Links in mail start with {settings.SCRAPEQC_URL}")
+                self.say("The workers are running (Ctrl-C stops them)")
+                supervisor.run()
+
+    def run_portal(self, host: str, port: int, *, workers: bool) -> None:
+        with address.listen(host, port) as listener:
             url = address.url_of(listener, host)
             if not os.environ.get("SCRAPEQC_URL"):
                 settings.SCRAPEQC_URL = url
             with supervising() as supervisor:
+                if workers:
+                    supervisor.add_clusters()
                 if self.prepare(supervisor):
                     self.announce(url, everywhere=address.listens_everywhere(listener))
                     supervisor.add_web_server(listener, address.names_of(listener, host))
@@ -35,10 +52,16 @@ class Command(BaseCommand):
             self.say("Nobody can log in yet: run `bootstrap --org SLUG --email ADDRESS`.")
         return True
 
-    def announce(self, url: str, *, everywhere: bool) -> None:
-        self.say(f"Data is kept in {settings.SCRAPEQC_HOME}")
+    def say_where_data_goes(self) -> None:
+        if settings.SCRAPEQC_STORAGE_URL:
+            self.say(f"Files are kept in {settings.SCRAPEQC_STORAGE_URL}")
+        else:
+            self.say(f"Data is kept in {settings.SCRAPEQC_HOME}")
         if folder := getattr(settings, "EMAIL_FILE_PATH", None):
-            self.say(f"No mail server is set, so mail is written to {folder}")
+            self.say(f"No mail server is set, so mail is written to {folder} on this machine")
+
+    def announce(self, url: str, *, everywhere: bool) -> None:
+        self.say_where_data_goes()
         if url != settings.SCRAPEQC_URL:
             self.say(f"Links in mail start with {settings.SCRAPEQC_URL}")
         elif everywhere:
