@@ -30,6 +30,8 @@ SCRAPEQC_SMALL_RUN_BYTES = 16 * 2**20
 SCRAPEQC_TRAINING_SECONDS = 240
 SCRAPEQC_PREVIEW_SECONDS = 120
 SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE = env.bool("SCRAPEQC_WEBHOOKS_ALLOW_PRIVATE", False)
+SCRAPEQC_READY_WAIT_SECONDS = env.int("SCRAPEQC_READY_WAIT_SECONDS", 900)
+SCRAPEQC_METRICS_TOKEN = env.str("SCRAPEQC_METRICS_TOKEN", "")
 
 # Security
 
@@ -69,6 +71,7 @@ INSTALLED_APPS = [
     "apps.qc",
     "apps.approvals",
     "apps.entities",
+    "apps.operations",
     "apps.pipeline",
     "apps.portal",
     "apps.api",
@@ -91,6 +94,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "apps.operations.request_log.RequestLog",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -280,15 +284,31 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {"Status": "apps.runs.models.Status", "Mark": "apps.api.runs.MARKS"},
 }
 
+# Logs
+
+SCRAPEQC_LOG_FORMAT = env.str("SCRAPEQC_LOG_FORMAT", "").lower() or "plain"
+if SCRAPEQC_LOG_FORMAT not in ("plain", "json"):
+    raise ImproperlyConfigured("SCRAPEQC_LOG_FORMAT must be plain or json.")
+_usual_level = "INFO" if SCRAPEQC_LOG_FORMAT == "json" else "WARNING"
+_level = env.str("SCRAPEQC_LOG_LEVEL", "").upper() or _usual_level
+if _level not in ("INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured("SCRAPEQC_LOG_LEVEL must be INFO, WARNING or ERROR.")
+# Below WARNING, libraries log every poll of the queue.
+_library_level = "ERROR" if _level == "ERROR" else "WARNING"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"()": "config.logs.JsonLines"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": SCRAPEQC_LOG_FORMAT}},
+    "root": {"handlers": ["stderr"], "level": _library_level},
     "filters": {"brief_refusals": {"()": "apps.portal.refusal_log.BriefRefusals"}},
     "loggers": {
-        "django": {"handlers": [], "level": "WARNING"},
+        "apps": {"level": _level},
+        "django": {"handlers": [], "level": _library_level},
+        "gunicorn.error": {"handlers": [], "level": _library_level, "propagate": True},
         # Its warnings quote whole URLs, and a webhook's URL is a secret.
         "urllib3": {"level": "ERROR"},
         "django.request": {"filters": ["brief_refusals"]},

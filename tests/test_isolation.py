@@ -48,6 +48,8 @@ def admin_pages(app, model):
 # By name or, for a route that has none, by pattern.
 ROUTES = {
     "healthz": Open.ANYONE,
+    "readyz": Open.ANYONE,
+    "metrics": Open.ANYONE,
     # Pages
     "portal:invitation": Open.ANYONE,
     "portal:home": Open.USERS,

@@ -16,6 +16,7 @@ from apps.accounts.validation import storable
 from apps.approvals.making import call_back, make_snapshot, wants_snapshot
 from apps.approvals.rules import rules_of
 from apps.entities.services import discard_resolution, start_resolution
+from apps.operations.verdict_times import time_verdict
 from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.attempts import attempt
 from apps.pipeline.fork_naming import name_short_forks
@@ -133,6 +134,8 @@ def _announce(run: Run, findings: list[str]) -> None:
     run.finding_count = len(findings)
     run.judged_at = timezone.now()
     run.save()
+    if not checked_before:
+        time_verdict(run)
     audit.record(Actor.system(), "run.checked", run, status=run.status, finding=run.first_finding)
     if run.status != run.marked_status:  # a person who marked the run has already seen it
         alert_on_run(run)
