@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from django.conf import settings
 from pythonjsonlogger.json import JsonFormatter
 
 _fields: ContextVar[dict[str, Any] | None] = ContextVar("log_fields", default=None)
@@ -54,7 +55,9 @@ class _LoggedStream(io.TextIOBase):
 
 
 def log_stray_output() -> None:
-    """Send through the log what Python prints by itself, such as a dying process's traceback."""
+    """Make JSON even of what Python prints by itself, such as a dying process's traceback."""
+    if settings.SCRAPEQC_LOG_FORMAT != "json":
+        return
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # or a log that cannot be written would report that to itself
     sys.stderr = _LoggedStream()

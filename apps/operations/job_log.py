@@ -14,17 +14,18 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def logged_attempt(job: Job) -> Iterator[None]:
+    """Logs nothing of a job that the block did not claim."""
     run = job.pk if isinstance(job, Run) else getattr(job, "run_id", None)
-    started = time.monotonic()
+    started, earlier_attempts = time.monotonic(), job.attempts
     with log_fields(
         organization=job.organization.slug,
         job=job._meta.model_name,
         job_id=job.pk,
-        attempt=job.attempts,
+        attempt=earlier_attempts + 1,
         **({"run": run} if run else {}),
     ):
         yield
-        if logger.isEnabledFor(logging.INFO):
+        if job.attempts > earlier_attempts and logger.isEnabledFor(logging.INFO):
             seconds, outcome = round(time.monotonic() - started, 3), _outcome(job)
             fields = {"duration": seconds, "outcome": outcome}
             logger.info("%s: %s in %.3f s", job, outcome, seconds, extra=fields)

@@ -13,6 +13,7 @@ from apps.alerts.outbox import send_due
 from apps.approvals.deadlines import act_on_deadlines
 from apps.approvals.models import Evidence
 from apps.entities.models import RunResolution
+from apps.operations.backlog import sample_backlog
 from apps.pipeline.child import SCRATCH_PREFIX
 from apps.pipeline.dying import declare_silent_runs
 from apps.pipeline.robot_health import alert_on_late_robots
@@ -34,6 +35,7 @@ def sweep() -> None:
     declare_silent_runs()
     alert_on_late_robots()
     act_on_deadlines()
+    sample_backlog()
     _remove_abandoned_scratch()
     send_due()
 

@@ -13,6 +13,7 @@ from django_q.brokers.orm import ORM
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from apps.operations.heartbeats import Heart
 from apps.pipeline.serving.child import Child
 from apps.pipeline.serving.pulse import Pulse
 
@@ -48,6 +49,7 @@ class Cluster(Child):
             ["-m", "django", "workers", "--pulse", str(self.pulse.folder)],
             {**env, "Q_CLUSTER_NAME": queue},
         )
+        self.heart = Heart(queue)
         self.probe = probe
         self.broker = _ProbeBroker(queue)
         self.probed_at = 0.0
@@ -73,6 +75,8 @@ class Cluster(Child):
             self.alive_at = now
 
     def _probe(self, now: float) -> None:
+        if works := self.pulse.beats():
+            self.heart.beat()
         # A probe from before the last start may be locked by a cluster that no longer exists.
         if self.sent_at < self.started_at:
             self.broker.unanswered().delete()
@@ -80,7 +84,7 @@ class Cluster(Child):
             with transaction.atomic():
                 async_task(self.probe, broker=self.broker, save=False, ack_failure=True)
             self.alive_at = self.sent_at = time.monotonic()
-        elif self.pulse.beats():
+        elif works:
             self.alive_at = now
         elif now - self.alive_at > WEDGED_AFTER:
             self.replace(f"has done no work for {WEDGED_AFTER:.0f} seconds")

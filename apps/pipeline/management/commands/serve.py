@@ -1,13 +1,18 @@
+import logging
 import os
+import sys
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import BaseCommand, CommandParser, OutputWrapper
 
 from apps.accounts.models import User
 from apps.pipeline.management.migrating import migrate_quietly
 from apps.pipeline.serving import address
 from apps.pipeline.serving.supervisor import Supervisor, supervising
+from config.logs import log_stray_output
+
+logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
@@ -18,6 +23,8 @@ class Command(BaseCommand):
         parser.add_argument("--only", choices=["web", "workers"], help="default: both")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        log_stray_output()
+        self.stderr = OutputWrapper(sys.stderr)  # which that may have replaced
         if options.get("only") == "workers":
             self.run_workers()
         else:
@@ -69,5 +76,8 @@ class Command(BaseCommand):
         self.say(f"ScrapeQC is at {url}/ (Ctrl-C stops it)")
 
     def say(self, line: str) -> None:
-        self.stdout.write(line)
-        self.stdout.flush()
+        if settings.SCRAPEQC_LOG_FORMAT == "json":
+            logger.info("%s", line)
+        else:
+            self.stdout.write(line)
+            self.stdout.flush()

@@ -8,6 +8,7 @@ from django_q.cluster import Cluster
 
 from apps.pipeline.child import preload_engine
 from apps.pipeline.serving.pulse import Pulse
+from config.logs import log_stray_output
 
 
 class Command(BaseCommand):
@@ -18,6 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("--pulse", type=Path, required=True, help="folder that `serve` watches")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        log_stray_output()
         Pulse(options["pulse"]).report_from_workers()
         if os.environ.get("Q_CLUSTER_NAME") in ("small", "scans"):
             # Or each worker's first verdict would wait for the engine and the URLs to load.
