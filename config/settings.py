@@ -23,6 +23,8 @@ SCRAPEQC_STORAGE_URL = env.str("SCRAPEQC_STORAGE_URL", "")
 SCRAPEQC_MAX_RUN_BYTES = env.int("SCRAPEQC_MAX_RUN_MB", 20 * 1024) * 2**20
 SCRAPEQC_MAX_RUN_FILES = 1000
 SCRAPEQC_CALLS_PER_MINUTE = env.int("SCRAPEQC_CALLS_PER_MINUTE", 600_000)
+SCRAPEQC_ORGANIZATION_STORAGE_MB = env.int("SCRAPEQC_ORGANIZATION_STORAGE_MB", 0)
+SCRAPEQC_ORGANIZATION_CALLS_PER_MINUTE = env.int("SCRAPEQC_ORGANIZATION_CALLS_PER_MINUTE", 0)
 SCRAPEQC_BAD_KEYS_PER_MINUTE = env.int("SCRAPEQC_BAD_KEYS_PER_MINUTE", 6_000)
 SCRAPEQC_CHECK_MEMORY_MB = env.int("SCRAPEQC_CHECK_MEMORY_MB", 3072)
 SCRAPEQC_CHECK_SECONDS = env.int("SCRAPEQC_CHECK_SECONDS", 3600)
@@ -145,10 +147,10 @@ if _database["ENGINE"] == "django.db.backends.sqlite3":
     }
 DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_database}}
 CACHES = {
-    # On disk, so that every web process counts failed logins together.
+    # In the database, so that every web process counts failed logins and used codes together.
     "default": {
-        "BACKEND": "apps.accounts.shared_cache.SharedCache",
-        "LOCATION": SCRAPEQC_HOME / "cache",
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "login_cache",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     },
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
@@ -181,20 +183,21 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True
 # Files
 
 MEDIA_ROOT = SCRAPEQC_HOME / "uploads"
+STORAGES: dict[str, dict[str, object]] = {
+    "default": {"BACKEND": "config.local_storage.Folder"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 if SCRAPEQC_STORAGE_URL:
     _bucket = urlsplit(SCRAPEQC_STORAGE_URL)
     if _bucket.scheme != "s3" or not re.fullmatch(r"[\w.-]+", _bucket.netloc) or _bucket.query:
         raise ImproperlyConfigured("SCRAPEQC_STORAGE_URL must look like s3://BUCKET[/PREFIX].")
-    STORAGES = {
-        "default": {
+    STORAGES["default"] = {
             "BACKEND": "config.s3.Bucket",
             "OPTIONS": {
                 "bucket_name": _bucket.netloc,
                 "location": _bucket.path.strip("/"),
                 "endpoint_url": env.str("SCRAPEQC_S3_ENDPOINT", "") or None,
             },
-        },
-        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
     }
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",

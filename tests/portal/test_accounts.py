@@ -1,5 +1,4 @@
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
@@ -12,7 +11,6 @@ from apps.accounts.access import members_of
 from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
 from apps.accounts.models import Organization
-from apps.accounts.shared_cache import SharedCache
 from apps.alerts.models import OutboxEmail
 from apps.alerts.outbox import send_due
 from apps.pipeline.dying import fail_run
@@ -113,13 +111,6 @@ def test_five_wrong_passwords_pause_a_login(client, members):
     for password in [*["wrong"] * 5, PASSWORD]:
         page = client.post("/accounts/login/", {"login": "admin@example.com", "password": password})
     assert "Too many failed login attempts" in page.text
-
-
-def test_only_one_of_many_caches_on_one_folder_takes_a_lock(tmp_path):
-    caches = [SharedCache(str(tmp_path / "cache"), {}) for _ in range(8)]
-    with ThreadPoolExecutor(8) as pool:
-        for key in "abcdefghij":
-            assert sum(pool.map(SharedCache.add, caches, [key] * 8, [True] * 8)) == 1
 
 
 def queue_alert(robot):
