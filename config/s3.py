@@ -1,7 +1,6 @@
 """Files in an S3-compatible bucket, for machines that share no disk."""
 
 import os
-from functools import cached_property
 from typing import Any, Self
 
 from botocore.config import Config
@@ -24,13 +23,27 @@ class Bucket(S3Storage):  # type: ignore[misc]
         max_pool_connections=32,
     )
 
-    @cached_property
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # django-storages makes a session for each thread, which takes longer than a small check.
+        self.session = self._create_session()
+        self.by_process = {os.getpid(): self._connect()}
+
+    @property
     def connection(self) -> Any:
-        """One for all threads and forked children, since making one takes longer than a check."""
-        resource = super().connection
-        # A child must not talk on its parent's sockets. A closed client opens new ones.
-        os.register_at_fork(after_in_child=resource.meta.client.close)
-        return resource
+        """A forked child leaves its parent's alone: the sockets are in use, and a lock may be."""
+        if os.getpid() not in self.by_process:
+            self.by_process[os.getpid()] = self._connect()
+        return self.by_process[os.getpid()]
+
+    @property
+    def bucket(self) -> Any:
+        return self.connection.Bucket(self.bucket_name)
+
+    def _connect(self) -> Any:
+        return self.session.resource(
+            "s3", endpoint_url=self.endpoint_url, config=self.client_config
+        )
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
         if mode != "rb":

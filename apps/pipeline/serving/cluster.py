@@ -8,13 +8,11 @@ from pathlib import Path
 
 from django import db
 from django.db import transaction
-from django.db.models import QuerySet
-from django_q.brokers.orm import ORM
-from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from apps.operations.heartbeats import Heart
 from apps.pipeline.serving.child import Child
+from apps.pipeline.serving.probes import Probes
 from apps.pipeline.serving.pulse import Pulse
 
 logger = logging.getLogger(__name__)
@@ -27,31 +25,18 @@ def do_nothing() -> None:
     """The probe of a cluster that has no regular task."""
 
 
-class _ProbeBroker(ORM):  # type: ignore[misc]
-    """Remembers the row that it queued, which django-q2 deletes once the task is done."""
-
-    row: int | None = None
-
-    def enqueue(self, task: str) -> int:
-        self.row = int(super().enqueue(task))
-        return self.row
-
-    def unanswered(self) -> QuerySet[OrmQ]:
-        rows: QuerySet[OrmQ] = OrmQ.objects.filter(pk=self.row)
-        return rows
-
-
 class Cluster(Child):
     def __init__(self, queue: str, probe: str, env: Mapping[str, str], scratch: Path) -> None:
         self.pulse = Pulse(scratch / queue)
+        self.probes = Probes()
+        options = [f"--probes={self.probes.list_key}", "--pulse", str(self.pulse.folder)]
         super().__init__(
             f"{queue} cluster",
-            ["-m", "django", "workers", "--pulse", str(self.pulse.folder)],
+            ["-m", "django", "workers", *options],
             {**env, "Q_CLUSTER_NAME": queue},
         )
         self.heart = Heart(queue)
         self.probe = probe
-        self.broker = _ProbeBroker(queue)
         self.probed_at = 0.0
         self.sent_at = 0.0
         self.alive_at = 0.0
@@ -79,10 +64,10 @@ class Cluster(Child):
             self.heart.beat()
         # A probe from before the last start may be locked by a cluster that no longer exists.
         if self.sent_at < self.started_at:
-            self.broker.unanswered().delete()
-        if not self.broker.unanswered().exists():
+            self.probes.clear()
+        if not self.probes.unanswered().exists():
             with transaction.atomic():
-                async_task(self.probe, broker=self.broker, save=False, ack_failure=True)
+                async_task(self.probe, broker=self.probes, save=False, ack_failure=True)
             self.alive_at = self.sent_at = time.monotonic()
         elif works:
             self.alive_at = now
