@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from scrapeqc.disk import is_disk_full
 from scrapeqc.entities.model import EntityMemory, Resolution
 from scrapeqc.errors import InputError
 from scrapeqc.profiling.measure import measuring, new_profile
@@ -63,6 +64,11 @@ def check(
         measuring(profile, run, sampled_by, tester.gatherer, tester.interest) as tables,
     ):
         tests = tester.test(run, tables, [previous, last_clean], previous_records_at or records_at)
+    if thresholds and any(map(thresholds.memory.hashed_otherwise, profile.tables)):
+        profile.notes.append(
+            "no record was compared with its last good version, since DuckDB's hash has changed:"
+            " train again, with a good run from after the upgrade"
+        )
     return Checked(profile, judge(profile, thresholds), tests)
 
 
@@ -163,4 +169,6 @@ class _Tester:
         try:
             return Resolver(table, self.identity, self._memory).resolve(fields).entities
         except InputError as error:
+            if is_disk_full(error):
+                raise
             raise BrokenError(str(error)) from error

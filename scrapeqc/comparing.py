@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -54,7 +55,8 @@ class TableChanges(msgspec.Struct):
     changed_records: list[ChangedRecord]
 
 
-class Changes(Stored):
+class Changes(Stored, kw_only=True):
+    version: Literal[1] = 1
     tables: list[TableChanges]
 
 

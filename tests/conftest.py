@@ -5,8 +5,6 @@ import pytest
 from django.core.cache import cache
 from django.db import connection, transaction
 from django.utils import timezone
-from django.utils.module_loading import import_string
-from django_q.models import OrmQ
 from django_scopes import scope, scopes_disabled
 
 from apps.accounts.actors import Actor
@@ -14,9 +12,8 @@ from apps.accounts.models import Member, Organization, User
 from apps.accounts.roles import Role
 from apps.robots.models import Robot
 from apps.runs.models import Run
+from tests.queued_tasks import run_queued_tasks
 from tests.samples import PASSWORD, jsonl, products
-
-MAX_TASKS = 500
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -91,20 +88,6 @@ def robot(organization, members):
 @pytest.fixture
 def work(db):
     """Does what the workers would: runs queued tasks until none is left."""
-
-    def run_queued_tasks(newest_first=False):
-        for _ in range(MAX_TASKS):
-            queued = OrmQ.objects.order_by("-pk" if newest_first else "pk").first()
-            if queued is None:
-                return
-            task = queued.task
-            queued.delete()
-            function = (
-                import_string(task["func"]) if isinstance(task["func"], str) else task["func"]
-            )
-            function(*task["args"], **task["kwargs"])
-        pytest.fail(f"The queue is not empty after {MAX_TASKS} tasks; the last was {task['func']}.")
-
     return run_queued_tasks
 
 

@@ -10,7 +10,9 @@ from django_scopes import scope
 
 import scrapeqc
 from apps.approvals.models import Evidence, Snapshot
+from scrapeqc.stored import refuse_newer
 
+VERSION = 1
 MOST_RECORDS = 100
 
 
@@ -33,7 +35,8 @@ class Gathered:
 
     def to_json(self) -> bytes:
         changes = self.changes.to_json().decode() if self.changes else None
-        return json.dumps([self.samples, self.failing, changes]).encode()
+        content = {"samples": self.samples, "failing": self.failing, "changes": changes}
+        return json.dumps({"version": VERSION, **content}).encode()
 
 
 def evidence_of(snapshot: Snapshot) -> Gathered:
@@ -41,7 +44,9 @@ def evidence_of(snapshot: Snapshot) -> Gathered:
         stored = Evidence.objects.get(snapshot=snapshot)
     if not stored.content:
         return Gathered(stored.pending, stored.error)
-    samples, failing, changes = json.loads(bytes(stored.content))
+    content = json.loads(bytes(stored.content))
+    refuse_newer("evidence", content["version"], VERSION)
+    samples, failing, changes = content["samples"], content["failing"], content["changes"]
     return Gathered(
         error=stored.error,
         samples={table: [Shown(*one) for one in shown] for table, shown in samples.items()},

@@ -1,7 +1,7 @@
 """What charts need of each run, kept apart from its profile and verdict, which can be megabytes.
 
 Part 0 holds the fields. The metrics are dealt over the other parts by name, so that a chart reads
-one part of each run.
+one part of each run. A part is a byte for its version, then compressed MessagePack.
 """
 
 import zlib
@@ -13,7 +13,9 @@ import msgspec
 import scrapeqc
 from apps.qc.models import SummaryPart
 from apps.runs.models import JUDGED, Run
+from scrapeqc.stored import refuse_newer
 
+VERSION = 1
 FIELDS_PART = 0
 METRIC_PARTS = 8
 
@@ -58,7 +60,7 @@ def store_summary(run: Run, profile: scrapeqc.Profile, verdict: scrapeqc.Verdict
             organization=run.organization,
             run=run,
             number=number,
-            content=zlib.compress(msgspec.msgpack.encode(part), 1),
+            content=bytes([VERSION]) + zlib.compress(msgspec.msgpack.encode(part), 1),
         )
         for number, part in parts.items()
     )
@@ -90,4 +92,9 @@ def _part_of(metric: str) -> int:
 
 def _read(runs: Sequence[Run], **which: int) -> list[tuple[int, bytes]]:
     parts = SummaryPart.objects.filter(run__in=[r.pk for r in runs if r.status in JUDGED], **which)
-    return [(run, zlib.decompress(content)) for run, content in parts.values_list("run", "content")]
+    return [(run, _unpack(bytes(content))) for run, content in parts.values_list("run", "content")]
+
+
+def _unpack(content: bytes) -> bytes:
+    refuse_newer("summary", content[0], VERSION)
+    return zlib.decompress(content[1:])

@@ -5,18 +5,22 @@ import shutil
 import threading
 import uuid
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import platformdirs
 from filelock import FileLock, Timeout
 
 from scrapeqc.client.connection import PortalError
+from scrapeqc.errors import InputError
+from scrapeqc.stored import Stored
 
 MANIFEST = "run.json"
 
 
-class Manifest(msgspec.Struct, kw_only=True):
+class Manifest(Stored, kw_only=True):
+    # It stands for the whole folder, the files of emits included.
+    version: Literal[1] = 1
     robot: str
     # Which portal and API key it was meant for: another organization may use the same slug.
     connection: str
@@ -36,9 +40,11 @@ def default_folder() -> Path:
 
 def read_manifest(folder: Path) -> Manifest:
     try:
-        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
-    except (OSError, msgspec.DecodeError) as error:
+        return Manifest.from_json((folder / MANIFEST).read_bytes())
+    except OSError as error:
         raise PortalError(f"{folder} holds no unsent run ({error})") from error
+    except InputError as error:
+        raise PortalError(f"{folder / MANIFEST} is {error}") from error
 
 
 class InUse(PortalError):
@@ -68,7 +74,7 @@ class Unsent:
     def save(self) -> None:
         draft = self.folder / "draft"
         with self._saving:
-            draft.write_bytes(msgspec.json.encode(self.manifest))
+            draft.write_bytes(self.manifest.to_json())
             draft.replace(self.folder / MANIFEST)
 
     def release(self) -> None:

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -36,6 +36,7 @@ class Attempt(msgspec.Struct):
 
 
 class Drill(Stored, kw_only=True):
+    version: Literal[1] = 1
     attempts: list[Attempt]
     # The findings of the unbroken copy, which count for no attempt.
     already_failing: list[str] = []

@@ -51,7 +51,7 @@ class Sample(msgspec.Struct, dict=True):
     records: int
     # Empty where the sample is the whole table.
     choices: list[Choice]
-    # DuckDB's version: it does not promise the same hash, and so the same keys, in another.
+    # A mark of DuckDB's hash. Keys can be compared only between samples with the same mark.
     hashed_by: str
     packed: bytes
     packed_texts: bytes

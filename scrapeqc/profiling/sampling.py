@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
@@ -68,6 +67,7 @@ _NO_VALUES = Values(
 
 class Sampler:
     def __init__(self, table: Table, identity: Sequence[str], tables: int) -> None:
+        self._hashed_by = table.connections.hash_mark if table.connections else ""
         self._prefix = table_prefix(table.name)
         self._own_fields = [field for field in table.fields if not field.list_path]
         records = _MOST_VALUES // (tables * len(self._own_fields) or 1)
@@ -131,7 +131,7 @@ class Sampler:
             texts.append(_spread_texts(own, rows, TEXT_KEPT))
         matrices = rows, keys, sizes.clip(-_LARGEST, _LARGEST), kinds
         names = self._names(self._own_fields)
-        return Sample.pack(names, choices, duckdb.__version__, matrices, texts), values
+        return Sample.pack(names, choices, self._hashed_by, matrices, texts), values
 
     def _choose(
         self, rows: NDArray[np.int64], values: dict[Field, Values]

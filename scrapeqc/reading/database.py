@@ -12,6 +12,9 @@ from scrapeqc.wording import printable
 
 # Each thread holds a few thousand records, so a wide table gets fewer threads.
 _MOST_THREADS, _FIELDS_ON_ALL_THREADS = 8, 2_000
+# DuckDB may change its hash in any release, and seldom does. It treats short texts apart.
+_HASH_MARK = """SELECT concat_ws('-', hash('a') >> 32, hash('a text of over 16 bytes, é') >> 32,
+    hash(1.5::DOUBLE) >> 32)"""
 
 
 class SurpriseError(Exception):
@@ -42,23 +45,34 @@ def _threads(fields: int) -> int:
     return max(1, min(os.cpu_count() or 1, _MOST_THREADS, _FIELDS_ON_ALL_THREADS // (fields or 1)))
 
 
+def _start(scratch: Path) -> tuple[duckdb.DuckDBPyConnection, str]:
+    connection = connect(scratch)
+    return connection, str(connection.execute(_HASH_MARK).fetchall()[0][0])
+
+
 class Connections:
     """Starting DuckDB needs no GIL, so the first connection is made while the files are opened."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._pool = ThreadPoolExecutor(1)
-        self._spare = [self._pool.submit(connect, scratch)]
+        self._first = self._pool.submit(_start, scratch)
+        self._spare = [self._first]
+
+    @property
+    def hash_mark(self) -> str:
+        """The same for any two releases of DuckDB that give values the same keys."""
+        return self._first.result()[1]
 
     def take(self, fields: int) -> duckdb.DuckDBPyConnection:
         if self._spare and _threads(fields) == _threads(0):
-            return self._spare.pop().result()
+            return self._spare.pop().result()[0]
         return connect(self._scratch, fields)
 
     def close(self) -> None:
         self._pool.shutdown()
         for unused in self._spare:
-            unused.result().close()
+            unused.result()[0].close()
 
 
 # What a query can raise for a file that a survey would mend or explain.

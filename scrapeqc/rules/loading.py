@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from scrapeqc.errors import InputError
 from scrapeqc.rules import options
 from scrapeqc.rules.kinds import CONDITIONS, KINDS
 from scrapeqc.rules.mistakes import RulesError, suggestion
 from scrapeqc.rules.model import Rule, Rules
+from scrapeqc.stored import refuse_newer
 
 MOST_BYTES = 2**20
 MOST_RULES, MOST_RULES_FOR_A_FIELD = 1_000, 20
@@ -71,11 +73,9 @@ class _Loader:
             self._refuse(
                 "expected `rules:` with a list below it, such as - {rule: required, field: url}"
             )
+        # First, since a newer file may have keys that this release does not know.
+        self._check_version(data)
         given = self._keys(data, ("version", "identity", "rules"), "a rules file")
-        if given.get("version", 1) != 1:
-            self._refuse(
-                f"version {given['version']} is not one that this release reads", "version"
-            )
         listed = given.get("rules", [])
         if "rules" not in map(_normal, data) or not isinstance(listed, list | tuple):
             self._refuse("`rules` must be a list, with a - before each rule", "rules")
@@ -93,6 +93,15 @@ class _Loader:
                     f"{rule.field} has more rules than the limit of {MOST_RULES_FOR_A_FIELD}"
                 )
         return result
+
+    def _check_version(self, data: Mapping[Any, Any]) -> None:
+        for version in (v for k, v in data.items() if _normal(k) == "version" and v is not None):
+            if type(version) is not int or version < 1:
+                self._refuse("version must be a whole number, such as 1", "version")
+            try:
+                refuse_newer("rules", version, Rules.latest_version())
+            except InputError as error:
+                self._refuse(f"this is {error}", "version")
 
     def _rule(self, data: Any) -> Rule:
         written = (

@@ -53,6 +53,11 @@ class Memory(msgspec.Struct):
     def table(self, name: str | None) -> TableProfile | None:
         return table_named(self.tables, name)
 
+    def hashed_otherwise(self, table: TableProfile) -> bool:
+        """Whether DuckDB's hash has changed since, so that no record can be matched."""
+        before = self.table(table.name)
+        return before is not None and before.sample.hashed_by != table.sample.hashed_by
+
     def expecting(self, profile: Profile, names: Collection[str]) -> "Memory":
         """The memory as if good runs had had these fields of the profile."""
         fields = {n: FieldMemory(f) for n, f in profile.fields.items() if n in names}

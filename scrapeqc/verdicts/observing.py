@@ -71,6 +71,8 @@ def observe(
         if known and known.last.sampled and field.sampled:
             compared = comparisons.get(field.table)
             rewritten = compared.rewritten.get(name, 1) if compared else 1
+            if not compared and memory.hashed_otherwise(table):
+                rewritten = 0  # or new records' values would break bounds learned without them
             for signal, share, count, subject in novelties(name, field, known, table, rewritten):
                 seen = Observation(signal, name, field.table, 100 * share, count, subject)
                 found[f"{name}:{signal}"] = seen
