@@ -9,5 +9,5 @@ def create_table(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("accounts", "0004_limits_retention_and_deletion")]
+    dependencies = [("accounts", "0005_audit_trail_goes_with_its_organization")]
     operations = [migrations.RunPython(create_table, migrations.RunPython.noop)]
