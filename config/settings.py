@@ -9,6 +9,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from config.secret import stored_secret
+from config.service_urls import read_url
 
 # Lets annotations such as ModelAdmin[Robot] be evaluated.
 django_stubs_ext.monkeypatch()
@@ -45,6 +46,7 @@ if SCRAPEQC_STORAGE_URL and not env.str("SCRAPEQC_SECRET_KEY", ""):
         f" that has run before has its key in {SCRAPEQC_HOME / 'secret_key'}."
     )
 SECRET_KEY = env.str("SCRAPEQC_SECRET_KEY", "") or stored_secret(SCRAPEQC_HOME / "secret_key")
+SECRET_KEY_FALLBACKS = env.str("SCRAPEQC_SECRET_KEY_FALLBACKS", "").split()
 
 _url = urlsplit(SCRAPEQC_URL)
 _host = _url.hostname or "localhost"
@@ -62,6 +64,12 @@ if _url.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     ALLAUTH_TRUSTED_PROXY_COUNT = 1  # or all visitors would share one limit on logins
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Joining the browsers' preload list binds a whole domain, which is for its owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _url.netloc
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # probes do not pass the proxy
 
 # Application
 
@@ -135,7 +143,7 @@ USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
+    _database = read_url("DATABASE_URL", env.db_url, "postgres://user:password@host:5432/name")
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SCRAPEQC_HOME / "scrapeqc.sqlite3"}
 if _database["ENGINE"] == "django.db.backends.sqlite3":
@@ -192,12 +200,12 @@ if SCRAPEQC_STORAGE_URL:
     if _bucket.scheme != "s3" or not re.fullmatch(r"[\w.-]+", _bucket.netloc) or _bucket.query:
         raise ImproperlyConfigured("SCRAPEQC_STORAGE_URL must look like s3://BUCKET[/PREFIX].")
     STORAGES["default"] = {
-            "BACKEND": "config.s3.Bucket",
-            "OPTIONS": {
-                "bucket_name": _bucket.netloc,
-                "location": _bucket.path.strip("/"),
-                "endpoint_url": env.str("SCRAPEQC_S3_ENDPOINT", "") or None,
-            },
+        "BACKEND": "config.s3.Bucket",
+        "OPTIONS": {
+            "bucket_name": _bucket.netloc,
+            "location": _bucket.path.strip("/"),
+            "endpoint_url": env.str("SCRAPEQC_S3_ENDPOINT", "") or None,
+        },
     }
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
@@ -226,7 +234,7 @@ ANYMAIL = {"REQUESTS_TIMEOUT": EMAIL_TIMEOUT} | {
 if _provider := env.str("EMAIL_PROVIDER", ""):
     EMAIL_BACKEND = f"anymail.backends.{_provider.lower()}.EmailBackend"
 elif env.str("EMAIL_URL", ""):
-    globals().update(env.email_url("EMAIL_URL"))
+    globals().update(read_url("EMAIL_URL", env.email_url, "smtp+tls://user:password@host:587"))
 else:
     EMAIL_BACKEND = "apps.alerts.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = SCRAPEQC_HOME / "mail"
@@ -305,7 +313,9 @@ LOGGING = {
         "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
         "json": {"()": "config.logs.JsonLines"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": SCRAPEQC_LOG_FORMAT}},
+    "handlers": {
+        "stderr": {"class": "config.redaction.RedactingHandler", "formatter": SCRAPEQC_LOG_FORMAT}
+    },
     "root": {"handlers": ["stderr"], "level": _library_level},
     "filters": {"brief_refusals": {"()": "apps.portal.refusal_log.BriefRefusals"}},
     "loggers": {

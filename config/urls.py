@@ -5,6 +5,8 @@ from apps.api.protocol.errors import no_such_call
 from apps.operations.views import metrics, readyz
 from config.health import healthz
 
+handler500 = "apps.portal.failures.server_error"
+
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("readyz", readyz, name="readyz"),

@@ -19,10 +19,11 @@ from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import RunData, Source, Table, open_run
 from scrapeqc.rules.evaluating import BrokenError, Tables
 from scrapeqc.rules.gathering import Gathered, Needs, Placeholders
+from scrapeqc.rules.kinds import COMPARING
 from scrapeqc.rules.loading import RulesSource, load_rules
 from scrapeqc.rules.model import Rule, Rules
 from scrapeqc.rules.results import Tests
-from scrapeqc.rules.testing import COMPARING, Bench
+from scrapeqc.rules.testing import Bench
 from scrapeqc.verdicts.judging import judge
 from scrapeqc.verdicts.results import Verdict
 from scrapeqc.verdicts.thresholds import Thresholds

@@ -1,7 +1,6 @@
 """The `scrapeqc` command."""
 
 import argparse
-import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -17,8 +16,13 @@ UNREADABLE = 2
 def script() -> NoReturn:
     tune_for_one_job()
     status = main()
-    with contextlib.suppress(BrokenPipeError):
+    try:
         sys.stdout.flush()
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        print(f"scrapeqc: standard output: {error.strerror}", file=sys.stderr)
+        status = UNREADABLE
     os._exit(status)  # tearing DuckDB down would only take time
 
 

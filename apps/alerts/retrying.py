@@ -20,7 +20,8 @@ from apps.alerts.models import Outgoing
 logger = logging.getLogger(__name__)
 Row = TypeVar("Row", bound=Outgoing)
 
-LEASE = timedelta(minutes=5)
+# A message whose sender was killed waits for this long.
+LEASE = timedelta(minutes=2)
 FIRST_WAIT = timedelta(seconds=5)
 LONGEST_WAIT = timedelta(minutes=30)
 LONGEST_RETRY_AFTER = timedelta(hours=6)

@@ -5,13 +5,13 @@ from apps.accounts.models import ApiKey, TenantModel
 
 
 class IdempotentPost(TenantModel):
-    """A POST that carried an Idempotency-Key and, once it has succeeded, its answer."""
+    """A POST that carried an Idempotency-Key and succeeded, with its answer."""
 
     api_key = models.ForeignKey(ApiKey, models.CASCADE, related_name="+")
     key_sha256 = models.CharField(max_length=64)
     request_sha256 = models.CharField(max_length=64)
     started_at = models.DateTimeField(default=timezone.now, db_index=True)
-    status_code = models.PositiveSmallIntegerField(null=True)
+    status_code = models.PositiveSmallIntegerField()
     # JSON as text: jsonb would reorder it, and refuses some characters.
     answer = models.TextField(blank=True)
     location = models.TextField(blank=True)

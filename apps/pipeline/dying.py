@@ -1,6 +1,6 @@
 """Live runs that end badly: the robot reports a failure, or falls silent."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import F
@@ -15,6 +15,7 @@ from apps.accounts.roles import Permission
 from apps.accounts.validation import one_line
 from apps.pipeline.alerting import alert_on_run
 from apps.pipeline.fork_naming import name_forks
+from apps.pipeline.listening import listening_for
 from apps.robots import jobs
 from apps.robots.models import Robot
 from apps.robots.spans import format_span
@@ -24,6 +25,8 @@ from apps.runs.services import finish_time, note_arrival
 
 MAX_REASON = 2000
 BATCH = 200
+# Once the portal is back, a robot has its whole time limit to be heard again, up to this.
+LONGEST_GRACE = timedelta(hours=1)
 
 
 def fail_run(
@@ -54,11 +57,13 @@ def fail_run(
 
 
 def declare_silent_runs() -> None:
-    now = timezone.now()
+    now, listening = timezone.now(), listening_for()
     with scopes_disabled():
         silent = Fork.objects.filter(
             state=Fork.State.RUNNING, heard_at__lt=now - F("run__robot__time_limit")
         )
+        if listening < LONGEST_GRACE:
+            silent = silent.filter(run__robot__time_limit__lt=listening)
         runs = Run.objects.filter(pk__in=silent.values("run"))
         found = list(runs.select_related("organization", "robot")[:BATCH])
     for run in found:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from apps.accounts.errors import ServiceError, WrongState
-from apps.pipeline.child import Refused, run_in_child
+from apps.pipeline.child import Killed, Refused, run_in_child
 
 AT_ONCE = 2
 QUEUE_SECONDS = 20
@@ -24,7 +24,7 @@ def run_for_request(work: Callable[[Path], Result], *, seconds: float) -> Result
         raise Busy("The server is busy with other exports and previews. Try again in a minute.")
     try:
         return run_in_child(work, seconds=seconds, still_wanted=lambda: True)
-    except Refused as refusal:
+    except (Refused, Killed) as refusal:
         raise WrongState(str(refusal)) from refusal
     finally:
         _places.release()

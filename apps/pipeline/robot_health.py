@@ -1,5 +1,7 @@
 """A robot that misses its expected interval, and one that recovers."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -8,6 +10,7 @@ from django_scopes import scope, scopes_disabled
 from apps.alerts.events import announce
 from apps.alerts.letters import Letter, render_letter
 from apps.alerts.services import raise_alert
+from apps.pipeline.listening import listening_for
 from apps.robots.access import people_to_alert
 from apps.robots.models import Robot
 from apps.robots.spans import format_interval
@@ -15,9 +18,13 @@ from apps.runs.models import Mode, Run, Status
 
 LATE = "late"
 BATCH = 200
+# Once the portal is back, for the runs that it could not take to be sent again.
+GRACE = timedelta(minutes=2)
 
 
 def alert_on_late_robots() -> None:
+    if listening_for() < GRACE:
+        return
     with scopes_disabled():
         overdue = Robot.objects.filter(late_at__lte=timezone.now())
         idle = overdue.exclude(

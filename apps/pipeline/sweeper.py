@@ -1,10 +1,5 @@
 """Picks up whatever is overdue: a lost task, a dead worker's job, mail to try again."""
 
-import shutil
-import time
-from contextlib import suppress
-
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django_scopes import scopes_disabled
@@ -14,8 +9,9 @@ from apps.approvals.deadlines import act_on_deadlines
 from apps.approvals.models import Evidence
 from apps.entities.models import RunResolution
 from apps.operations.backlog import sample_backlog
-from apps.pipeline.child import SCRATCH_PREFIX
+from apps.pipeline.deleting import go_on_deleting
 from apps.pipeline.dying import declare_silent_runs
+from apps.pipeline.retention import remove_old_files
 from apps.pipeline.robot_health import alert_on_late_robots
 from apps.qc.models import FireDrill, Training
 from apps.robots import jobs
@@ -36,8 +32,10 @@ def sweep() -> None:
     alert_on_late_robots()
     act_on_deadlines()
     sample_backlog()
-    _remove_abandoned_scratch()
     send_due()
+    # Last, since they need the storage, and mail must go out while that is away.
+    go_on_deleting()
+    remove_old_files()
 
 
 def _wake_overdue(model: type[Job]) -> None:
@@ -47,12 +45,3 @@ def _wake_overdue(model: type[Job]) -> None:
         with transaction.atomic():
             if overdue.filter(pk=job.pk).update(due_at=now + jobs.WAKE_AGAIN_AFTER):
                 jobs.wake(job)
-
-
-def _remove_abandoned_scratch() -> None:
-    """A killed worker leaves its scratch directory behind."""
-    longest = max(settings.SCRAPEQC_CHECK_SECONDS, settings.SCRAPEQC_TRAINING_SECONDS)
-    for directory in settings.FILE_UPLOAD_TEMP_DIR.glob(f"{SCRATCH_PREFIX}*"):
-        with suppress(FileNotFoundError):
-            if time.time() - directory.stat().st_mtime > 2 * longest:
-                shutil.rmtree(directory, ignore_errors=True)

@@ -16,7 +16,7 @@ from apps.robots.models import Job, Robot
 LEASE = timedelta(seconds=30)
 WAKE_AGAIN_AFTER = timedelta(seconds=60)
 RETRY_AFTER = timedelta(seconds=5)
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 5
 SMALL = "small"
 
 # By name, because the pipeline stands above the apps that ask for its work.
@@ -108,13 +108,23 @@ class Lease:
         """Earlier attempts all died without a word, so this one should only give up."""
         return self._job.attempts > MAX_ATTEMPTS
 
+    @property
+    def is_last(self) -> bool:
+        return self._job.attempts >= MAX_ATTEMPTS
+
     def renew(self) -> bool:
         until = timezone.now() + LEASE
         return bool(self._held.update(leased_until=until, due_at=until))
 
     def retry_later(self) -> None:
-        due_at = timezone.now() + RETRY_AFTER * self._job.attempts
-        self._held.update(leased_until=None, due_at=due_at)
+        # It stays leased, or each other job of the robot would wake it before its time.
+        until = timezone.now() + RETRY_AFTER * self._job.attempts
+        self._held.update(leased_until=until, due_at=until)
+
+    def postpone(self, pause: timedelta) -> None:
+        """Try again after an outage, which is not the job's fault and costs it no attempt."""
+        until = timezone.now() + pause
+        self._held.update(leased_until=until, due_at=until, attempts=F("attempts") - 1)
 
     def hand_over(self) -> None:
         """Leave the job to the workers for large runs."""

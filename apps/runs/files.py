@@ -9,10 +9,10 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.template.defaultfilters import filesizeformat
 
 from apps.accounts.errors import Invalid
 from apps.accounts.models import Organization
+from apps.accounts.outages import DatabaseAway, outage_behind
 from apps.accounts.validation import one_line, storable
 from apps.runs.hashing import sha256_of
 from apps.runs.models import MAX_TABLE_LENGTH, RunFile
@@ -43,8 +43,10 @@ def storing(
                 )
             )
         yield rows
-    except BaseException:
-        discard([row.content.name or "" for row in rows])
+    except BaseException as error:
+        # A commit that got no answer may have taken effect, and then its run needs the files.
+        if not (rows and rows[0].pk and isinstance(outage_behind(error), DatabaseAway)):
+            discard([row.content.name or "" for row in rows])
         raise
 
 
@@ -70,9 +72,6 @@ def _refuse_past_limits(files: Sequence["File[Any]"]) -> None:
         raise Invalid("A run needs at least one file.", "file")
     if len(files) > settings.SCRAPEQC_MAX_RUN_FILES:
         raise Invalid(f"A run can have at most {settings.SCRAPEQC_MAX_RUN_FILES:,} files.", "file")
-    if sum(file.size for file in files) > settings.SCRAPEQC_MAX_RUN_BYTES:
-        limit = filesizeformat(settings.SCRAPEQC_MAX_RUN_BYTES)
-        raise Invalid(f"A run's files can hold at most {limit} together.", "file")
 
 
 def _plain_name(name: str) -> str:

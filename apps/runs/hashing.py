@@ -1,6 +1,7 @@
 """A file's SHA-256. A large upload is hashed as it arrives, so that nothing reads it again."""
 
 import hashlib
+from contextlib import suppress
 from typing import Any
 
 from django.core.files import File
@@ -17,7 +18,13 @@ class HashingUploadHandler(TemporaryFileUploadHandler):
 
     def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
         self.digest.update(raw_data)
-        super().receive_data_chunk(raw_data, start)
+        try:
+            super().receive_data_chunk(raw_data, start)
+            self.file.flush()
+        except OSError:
+            with suppress(OSError):
+                self.file.close()  # which gives the room back now, not at a garbage collection
+            raise
 
     def file_complete(self, file_size: int) -> "UploadedFile[Any] | None":
         setattr(self.file, _KNOWN, self.digest.hexdigest())

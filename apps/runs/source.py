@@ -5,7 +5,16 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from apps.accounts.errors import WrongState
 from apps.runs.models import Run, RunFile
+
+
+class FileMissing(Exception):
+    """The database names a file that the storage does not have."""
+
+
+class FilesRemoved(WrongState):
+    status_code = 410
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,16 @@ class RunSource:
 
 def source_of(run: Run) -> RunSource:
     """With `records_at` as it was when the run was checked, whatever the robot has now."""
-    return RunSource(list(run.files.all()), run.records_at or None)
+    files = list(run.files.all())
+    if not all(file.content for file in files):  # removed since the run was read
+        run.refresh_from_db(fields=["files_removed_at"])
+    require_files(run)
+    return RunSource(files, run.records_at or None)
+
+
+def require_files(run: Run) -> None:
+    if run.files_removed_at:
+        raise FilesRemoved(run.removal_notice)
 
 
 def _local_path(file: RunFile, scratch: Path) -> Path:
@@ -34,6 +52,10 @@ def _local_path(file: RunFile, scratch: Path) -> Path:
     try:
         path.hardlink_to(file.content.path)
     except (NotImplementedError, OSError):  # the storage is remote, or on another disk
-        with file.content.open("rb") as stored, path.open("wb") as local:
+        try:
+            stored = file.content.open("rb")
+        except FileNotFoundError as error:
+            raise FileMissing(file.content.name) from error
+        with stored, path.open("wb") as local:
             shutil.copyfileobj(stored, local)
     return path

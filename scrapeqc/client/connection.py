@@ -11,6 +11,7 @@ from typing import Any
 
 import requests
 
+from scrapeqc.disk import causes
 from scrapeqc.wording import printable
 
 logger = logging.getLogger("scrapeqc")
@@ -94,8 +95,7 @@ class Connection:
             with suppress(ValueError):
                 return response.json()
         message = f"{self.url} answered {status}: {_explanation(response)}"
-        still_under_way = status == 409 and "Idempotency-Key" in message
-        if status in (408, 429) or status >= 500 or still_under_way:
+        if status in (408, 429) or status >= 500:
             self._not_before = time.monotonic() + _retry_after(response)
             raise Unreachable(message, status)
         raise PortalError(message, status)
@@ -107,9 +107,8 @@ class Connection:
 
 
 def _root_cause(error: BaseException) -> str:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return printable(str(error))
+    *_, root = causes(error)
+    return printable(str(root))
 
 
 def _explanation(response: requests.Response) -> str:

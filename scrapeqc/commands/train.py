@@ -5,6 +5,7 @@ from pathlib import Path
 
 import scrapeqc
 from scrapeqc.commands.options import add_identity, add_records_at
+from scrapeqc.disk import replacing
 from scrapeqc.wording import counted
 
 
@@ -22,7 +23,8 @@ def run(options: Namespace) -> int:
     thresholds = scrapeqc.train(
         scrapeqc.profile(f, records_at=options.records_at, identity=options.identity) for f in files
     )
-    options.output.write_bytes(thresholds.to_json())
+    with replacing(options.output) as draft:
+        draft.write_bytes(thresholds.to_json())
     learned = counted(len(thresholds.bounds()), "threshold")
     print(f"Learned {learned} from {counted(thresholds.runs, 'run')}: {options.output}")
     for suspect in thresholds.suspects:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapeqc.browsing import find_table, flatten
+from scrapeqc.disk import replacing
 from scrapeqc.entities.model import Resolution
 from scrapeqc.errors import InputError
 from scrapeqc.exporting.names import Names
@@ -36,7 +37,9 @@ def export_entities(
         rows = _fullest_rows(table, resolution) if one_per_entity else None
         written = scratch_file(run.scratch)
         WRITERS[format](_EntitySheet(table, rows, run.scratch, resolution), written)
-        return Path(shutil.copyfile(written, target))
+        with replacing(Path(target)) as draft:
+            shutil.copyfile(written, draft)
+    return Path(target)
 
 
 class _EntitySheet(Sheet):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from scrapeqc.browsing import find_table
+from scrapeqc.disk import replacing
 from scrapeqc.errors import InputError
 from scrapeqc.exporting.names import Names
 from scrapeqc.exporting.parquet import write_parquet
@@ -52,7 +53,6 @@ def export(
         whole = table is None and rows is None and run.tables
         tables = run.tables if whole else [find_table(run, table)]
         sheets = (Sheet(own, rows, run.scratch) for own in tables)
-        # Written aside, so that a failure leaves no half of a file.
         written = scratch_file(run.scratch)
         if format == "xlsx":
             write_xlsx(sheets, written)
@@ -61,7 +61,8 @@ def export(
         else:
             path = path.with_suffix(".zip")
             _write_zip(sheets, written, format)
-        shutil.copyfile(written, path)
+        with replacing(path) as draft:
+            shutil.copyfile(written, draft)
     return path
 
 

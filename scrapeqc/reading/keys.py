@@ -1,13 +1,12 @@
 """The keys that the scan would give to values which did not come from a run."""
 
 import json
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.disk import scratch_folder
 from scrapeqc.reading.cells import csv_cell
 from scrapeqc.reading.database import connect
 from scrapeqc.reading.query import Query, file_literal
@@ -15,11 +14,8 @@ from scrapeqc.reading.query import Query, file_literal
 
 def keys_of_texts(texts: Sequence[str]) -> NDArray[np.uint64]:
     """Two lines: each text's key as text, and its key if it were read as a CSV cell."""
-    with (
-        tempfile.TemporaryDirectory(prefix="scrapeqc-") as folder,
-        connect(Path(folder)) as connection,
-    ):
-        path = Path(folder, "texts")
+    with scratch_folder() as scratch, connect(scratch) as connection:
+        path = scratch / "texts"
         lines = (json.dumps(text, ensure_ascii=False) + "\n" for text in texts)
         path.write_text("".join(lines), encoding="utf-8", errors="replace")
         query = Query(f"read_ndjson_objects({file_literal(path)}, hive_partitioning = false)")

@@ -2,13 +2,13 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
+from scrapeqc.disk import scratch_folder
 from scrapeqc.errors import InputError
 from scrapeqc.reading.database import Connections
 from scrapeqc.reading.fields import Field
@@ -55,10 +55,10 @@ def open_run(source: Source, records_at: str | None = None) -> Iterator[RunData]
     named: dict[str | None, Files] = {**source} if isinstance(source, Mapping) else {None: source}  # type: ignore[dict-item]
     records_path = parse_records_at(records_at) if records_at else None
     with (
-        tempfile.TemporaryDirectory(prefix="scrapeqc-") as folder,
-        closing(Connections(Path(folder))) as connections,
+        scratch_folder() as scratch,
+        closing(Connections(scratch)) as connections,
     ):
-        scratch, budget = Path(folder), Budget()
+        budget = Budget()
         tables: dict[str | None, list[Part]] = {}
         for table, files in named.items():
             parts = _open_table(files, Opener(scratch, records_path, budget))

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from apps.api.models import IdempotentPost
-from apps.api.protocol.idempotency import LEASE
+from apps.api.protocol.idempotency import KEPT_FOR
 from apps.runs.services import upload_run
 from tests.api.conftest import refused
 from tests.samples import jsonl
@@ -52,14 +52,12 @@ def test_a_new_keys_secret_is_neither_stored_nor_repeated(api):
         assert first["key"] not in str(list(IdempotentPost.objects.values()))
 
 
-def test_a_post_under_way_is_a_409_until_its_lease_ends(api, robot):
+def test_a_key_is_forgotten_after_a_week(api, robot):
     api.upload(jsonl([]), headers=ONCE)
     with scopes_disabled():
-        IdempotentPost.objects.update(status_code=None)
-    refused(api.upload(jsonl([]), headers=ONCE), 409)
-    with scopes_disabled():
-        IdempotentPost.objects.update(started_at=timezone.now() - LEASE)
+        IdempotentPost.objects.update(started_at=timezone.now() - KEPT_FOR)
     assert api.upload(jsonl([]), headers=ONCE).status_code == 201
+    assert run_count(api) == 2
 
 
 @pytest.mark.django_db(transaction=True)
@@ -71,29 +69,36 @@ def test_repeats_at_the_same_moment_make_one_run(api, robot):
             connection.close()
 
     with ThreadPoolExecutor(6) as threads:
-        assert set(threads.map(send, range(6))) <= {201, 409}
+        assert set(threads.map(send, range(6))) == {201}
     assert run_count(api) == 1
 
 
-def test_a_death_just_after_an_uploads_commit_makes_no_second_run(api, robot, monkeypatch):
-    def upload_and_die(**arguments):
-        upload_run(**arguments)
+@pytest.mark.parametrize("committed", [False, True])
+def test_the_repeat_of_an_upload_whose_process_died_is_answered_at_once(
+    api, robot, monkeypatch, committed
+):
+    def die(**arguments):
+        if committed:
+            upload_run(**arguments)
         raise SystemExit
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("apps.api.runs.upload_run", upload_and_die)
+        patch.setattr("apps.api.runs.upload_run", die)
         api.upload(jsonl([]), headers=ONCE)
-    with scopes_disabled():
-        IdempotentPost.objects.update(started_at=timezone.now() - LEASE)
-    assert api.upload(jsonl([]), headers=ONCE)["Idempotent-Replayed"] == "true"
+    repeat = api.upload(jsonl([]), headers=ONCE)
+    assert (repeat.status_code, "Idempotent-Replayed" in repeat) == (201, committed)
     assert run_count(api) == 1
 
 
-def test_an_upload_that_lost_its_key_to_a_repeat_makes_no_run(api, robot, monkeypatch):
-    def lose_key_and_upload(**arguments):
-        IdempotentPost.objects.all().delete()
+def test_an_upload_that_its_repeat_overtakes_leaves_no_run_and_no_file(
+    api, robot, monkeypatch, settings, tmp_path
+):
+    def be_overtaken(**arguments):
+        monkeypatch.undo()
+        api.upload(jsonl([]), headers=ONCE)
         return upload_run(**arguments)
 
-    monkeypatch.setattr("apps.api.runs.upload_run", lose_key_and_upload)
-    refused(api.upload(jsonl([]), headers=ONCE), 409)
-    assert run_count(api) == 0
+    settings.MEDIA_ROOT = tmp_path
+    monkeypatch.setattr("apps.api.runs.upload_run", be_overtaken)
+    assert api.upload(jsonl([]), headers=ONCE)["Idempotent-Replayed"] == "true"
+    assert (run_count(api), len(list(tmp_path.glob("*/*")))) == (1, 1)

@@ -81,16 +81,29 @@ def test_a_dead_workers_run_is_taken_over_once_its_lease_ends(
     assert not dead.finish()
 
 
-def test_a_run_that_always_crashes_the_engine_fails_in_the_end(
+def test_a_run_that_the_kernel_always_kills_fails_in_the_end(
     upload, sweep_later, fresh, monkeypatch
 ):
     monkeypatch.setattr(scrapeqc, "check", lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
     run = upload()
-    for attempt in range(1, MAX_ATTEMPTS + 1):
+    for attempt in range(1, MAX_ATTEMPTS):
         assert (fresh(run).status, fresh(run).attempts) == ("CHECKING", attempt)
         sweep_later(minutes=attempt)
     assert fresh(run).status == "FAILED"
-    assert "tried 3 times" in fresh(run).first_finding
+    assert "tried 5 times" in fresh(run).first_finding
+    assert "The system killed the work" in fresh(run).first_finding
+
+
+def test_a_run_that_always_takes_its_worker_with_it_fails_in_the_end(
+    upload, sweep_later, fresh, scoped
+):
+    run = upload(wait=False)
+    for minutes in range(MAX_ATTEMPTS):
+        with time_machine.travel(timezone.now() + timedelta(minutes=minutes)):
+            assert Lease.claim(run)
+    sweep_later(minutes=10)
+    assert (fresh(run).status, fresh(run).pending) == ("FAILED", False)
+    assert "out of memory" in fresh(run).first_finding
 
 
 def test_a_check_past_the_time_limit_is_stopped(upload, settings, monkeypatch):

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
 from apps.accounts.errors import Invalid, ServiceError
+from apps.accounts.outages import outage_behind
 from apps.api.protocol.rates import TooManyCalls
 
 logger = logging.getLogger(__name__)
@@ -20,16 +21,19 @@ logger = logging.getLogger(__name__)
 CODES = {
     400: "invalid",
     401: "unauthorized",
+    402: "storage_limit",
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
     409: "wrong_state",
+    410: "files_removed",
     411: "length_required",
     413: "too_large",
     415: "unsupported_media_type",
     429: "rate_limited",
     500: "server_error",
     503: "busy",
+    507: "disk_full",
 }
 
 
@@ -56,6 +60,10 @@ def error_body(
 
 
 def refusal(error: Exception) -> Response:
+    if outage := outage_behind(error):
+        logger.error("A REST call met an outage: %r", error)
+        body = error_body(outage.status_code, outage.message)
+        return Response(body, outage.status_code, headers={"Retry-After": str(outage.retry_after)})
     status, message, fields = _explain(error)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if isinstance(error, TooManyCalls):

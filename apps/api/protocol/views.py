@@ -24,7 +24,7 @@ from apps.api.protocol.bodies import FormParser, JsonParser, MultipartFormParser
 from apps.api.protocol.errors import refusal
 from apps.api.protocol.idempotency import Claim
 from apps.api.protocol.paging import Paging
-from apps.runs.receiving import check_length
+from apps.runs.receiving import check_length, skip_rest_of_body
 
 Row = TypeVar("Row", bound=Model)
 
@@ -86,7 +86,10 @@ class ApiView(GenericAPIView[Row]):
         if isinstance(exc, UnsupportedMediaType):
             wanted = " or ".join(parser.media_type for parser in self.get_parsers())
             exc = UnsupportedMediaType("", f"Send this call's body with Content-Type: {wanted}.")
-        return refusal(exc)
+        response = refusal(exc)
+        if response.status_code >= 500:
+            skip_rest_of_body(self.request)
+        return response
 
     def require(self, permission: Permission) -> None:
         """Guards a read. Before a change, it gives the service's 403 ahead of reading the body."""

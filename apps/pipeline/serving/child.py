@@ -50,7 +50,7 @@ class Child:
             pass_fds=self.fds,
             stdin=subprocess.DEVNULL,
             start_new_session=True,
-            preexec_fn=_end_with_parent,
+            preexec_fn=end_with_parent,
         )
         self.started_at = time.monotonic()
 
@@ -77,7 +77,7 @@ class Child:
         self.process = None
 
 
-def _end_with_parent() -> None:
-    """Have Linux stop the child even if the supervisor is killed outright."""
+def end_with_parent() -> None:
+    """Have Linux stop the child even if its parent is killed outright."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)

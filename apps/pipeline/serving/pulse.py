@@ -5,6 +5,7 @@ looks healthy and does nothing. Its own status cannot tell that from a long scan
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from django_q.signals import post_execute_in_worker, pre_execute
@@ -21,8 +22,9 @@ class Pulse:
         post_execute_in_worker.connect(self.task_ended, weak=False)
 
     def task_began(self, **_: object) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / str(os.getpid())).touch()
+        with suppress(OSError):  # a full disk must not kill the worker
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / str(os.getpid())).touch()
 
     def task_ended(self, **_: object) -> None:
         (self.folder / str(os.getpid())).unlink(missing_ok=True)

@@ -13,8 +13,11 @@ from django.conf import settings
 
 from apps.pipeline.serving.child import Child
 from apps.pipeline.serving.cluster import Cluster
+from apps.pipeline.serving.leftovers import remove_leftovers
+from apps.pipeline.serving.web import WebServer
 
 TICK = 0.2
+TIDY_EVERY = 60
 # Under the ten seconds after which Docker kills. Work that is cut short is picked up again.
 GRACE = 8
 REGULAR_TASKS = {"quick": "apps.pipeline.sweeper.sweep", "webhooks": "apps.alerts.posting.post_due"}
@@ -51,15 +54,19 @@ class Supervisor:
         allowed = ",".join([*settings.ALLOWED_HOSTS, *host_names])
         env = {**self.env, "SCRAPEQC_ALLOWED_HOSTS": allowed}
         arguments = ["-m", "gunicorn", *options, "config.wsgi"]
-        self.children.insert(0, Child("web server", arguments, env, fds=[listener.fileno()]))
+        self.children.insert(0, WebServer("web server", arguments, env, fds=[listener.fileno()]))
 
     def run(self, until: Callable[[], bool] = lambda: False) -> bool:
         """Keep every child running. False if it was a signal that ended this."""
+        tidy_at = 0.0
         while not self.stop_requests:
             if until():
                 return True
             for child in self.children:
                 child.tend()
+            if time.monotonic() > tidy_at:
+                remove_leftovers()
+                tidy_at = time.monotonic() + TIDY_EVERY
             time.sleep(TICK)
         return False
 
