@@ -46,7 +46,8 @@ def restore_backup(folder: Path) -> Manifest:
 
 
 def has_the_same_key(manifest: Manifest) -> bool:
-    return manifest.key_fingerprint == fingerprint(settings.SECRET_KEY)
+    keys = [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    return manifest.key_fingerprint in map(fingerprint, keys)
 
 
 def _refuse_unless_empty() -> None:

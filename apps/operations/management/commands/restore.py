@@ -24,5 +24,5 @@ class Command(BaseCommand):
         if not has_the_same_key(manifest):
             self.stderr.write(
                 "The secret key is not the one that the portal had. Set SCRAPEQC_SECRET_KEY to"
-                " that one before `serve`, or everyone is logged out."
+                " that one before `serve`, or no webhook can be read and everyone is logged out."
             )

@@ -22,9 +22,12 @@ class Command(BaseCommand):
         address.add_address_arguments(parser)
         parser.add_argument("--only", choices=["web", "workers"], help="default: both")
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def run_from_argv(self, argv: list[str]) -> None:
         log_stray_output()
         self.stderr = OutputWrapper(sys.stderr)  # which that may have replaced
+        super().run_from_argv(argv)
+
+    def handle(self, *args: Any, **options: Any) -> None:
         if options.get("only") == "workers":
             self.run_workers()
         else:
