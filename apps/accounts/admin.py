@@ -2,7 +2,7 @@ import json
 from typing import Any
 
 from allauth.account.admin import EmailAddress
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.admin import Group  # type: ignore[attr-defined]
 from django.contrib.auth.views import redirect_to_login
@@ -10,18 +10,22 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.defaultfilters import filesizeformat
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from apps.accounts import services
 from apps.accounts.access import memberships_of
 from apps.accounts.admin_forms import MemberForm, UserForm
-from apps.accounts.errors import Invalid
+from apps.accounts.errors import Invalid, ServiceError
 from apps.accounts.keys import revoke_key
-from apps.accounts.models import ApiKey, AuditEntry, Member, Organization, User
+from apps.accounts.limits import LIMIT_FIELDS, set_limits
+from apps.accounts.models import ApiKey, AuditEntry, Deletion, Member, Organization, User
 from apps.accounts.roles import Role
 from apps.accounts.staff_admin import StaffAdmin, admin_link, staff_actor
 from apps.accounts.users import save_user
+from apps.pipeline.deleting import delete_organization
+from apps.runs.room import stored_bytes
 
 
 def login(request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -89,7 +93,8 @@ class MemberInline(admin.TabularInline[Member, Organization]):
 
 @admin.register(Organization)
 class OrganizationAdmin(StaffAdmin[Organization]):
-    can_add = can_change = True
+    can_add = can_change = can_delete = True
+    delete_confirmation_template = "admin/delete_organization.html"
     inlines = [MemberInline]
     list_display = ["name", "slug", "data_qc_enabled", "members", "created_at"]
     list_filter = ["data_qc_enabled"]
@@ -97,17 +102,27 @@ class OrganizationAdmin(StaffAdmin[Organization]):
     search_fields = ["name", "slug"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Organization]:
-        return super().get_queryset(request).annotate(member_count=Count("member"))
+        remaining = super().get_queryset(request).filter(deletion=None)
+        return remaining.annotate(member_count=Count("member"))
 
     def get_fields(self, request: HttpRequest, obj: Organization | None = None) -> list[Any]:
-        return ["name", "slug", "data_qc_enabled", *(["see_also"] if obj else [])]
+        return [
+            "name",
+            "slug",
+            "data_qc_enabled",
+            *LIMIT_FIELDS,
+            *(["storage_used", "see_also"] if obj else []),
+        ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["slug", "see_also"] if obj else []
+        return ["slug", "storage_used", "see_also"] if obj else []
 
     @admin.display(ordering="member_count")
     def members(self, organization: Any) -> int:
         return int(organization.member_count)
+
+    def storage_used(self, organization: Organization) -> str:
+        return filesizeformat(stored_bytes(organization))
 
     def see_also(self, organization: Organization) -> str:
         lists = {
@@ -131,6 +146,7 @@ class OrganizationAdmin(StaffAdmin[Organization]):
         elif "name" in form.changed_data:
             services.rename_organization(actor=actor, organization=obj, name=obj.name)
         services.switch_data_qc(actor=actor, organization=obj, enabled=obj.data_qc_enabled)
+        set_limits(actor=actor, organization=obj, **{n: form.cleaned_data[n] for n in LIMIT_FIELDS})
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         actor = staff_actor(request)
@@ -149,6 +165,29 @@ class OrganizationAdmin(StaffAdmin[Organization]):
             services.change_role(actor=actor, member=member, role=member.role)
         for member in formset.deleted_objects:
             services.remove_member(actor=actor, member=member)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Nothing: Django would load and list every row."""
+        return [], {}, set(), []
+
+    def delete_view(
+        self, request: HttpRequest, object_id: str, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        try:
+            return super().delete_view(request, object_id, extra_context)
+        except ServiceError as error:
+            messages.error(request, error.message)
+            return redirect("admin:accounts_organization_delete", object_id)
+
+    def delete_model(self, request: HttpRequest, obj: Organization) -> None:
+        confirm = request.POST.get("confirm", "")
+        delete_organization(actor=staff_actor(request), organization=obj, confirm=confirm)
+
+
+@admin.register(Deletion)
+class DeletionAdmin(StaffAdmin[Deletion]):
+    list_display = fields = ("slug", "requested_by", "requested_at", "finished_at")
+    search_fields = ["slug", "requested_by"]
 
 
 @admin.register(ApiKey)

@@ -9,9 +9,10 @@ from django.utils.text import slugify
 from apps.accounts.access import members_of
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Forbidden, Invalid
+from apps.accounts.limits import LIMIT_FIELDS
 from apps.accounts.models import Member, Organization, User
 from apps.accounts.roles import Permission, Role
-from apps.accounts.services import add_member, create_organization
+from apps.accounts.services import add_member, create_organization, save_changes
 
 
 def developers_of(organization: Organization) -> QuerySet[Member]:
@@ -46,6 +47,8 @@ def found_organization(
         founder = replace(actor, member=None)
         slug = slug.lower() or slugify(name)[:60]
         organization = create_organization(actor=founder, slug=slug, name=name)
+        # Or a new organization would be a way out of the limits that staff have set.
+        save_changes(organization, {name: getattr(source, name) for name in LIMIT_FIELDS})
         joining = {actor.member.email: Role.ADMIN} | dict.fromkeys(sorted(chosen), Role.DEVELOPER)
         for email, role in joining.items():
             add_member(actor=founder, organization=organization, email=email, role=role)

@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
@@ -58,6 +59,9 @@ class User(AbstractBaseUser, PermissionsMixin):
         self.email = User.objects.normalize_email(self.email)
 
 
+DAYS = [MinValueValidator(1), MaxValueValidator(36_500)]
+
+
 class Organization(models.Model):
     slug = models.SlugField(max_length=60, unique=True)
     name = models.CharField(max_length=150)
@@ -68,6 +72,43 @@ class Organization(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    storage_limit_mb = models.PositiveIntegerField(
+        "storage limit (MB)",
+        null=True,
+        blank=True,
+        help_text="For all its run files together. Empty for the server's default, 0 for no limit.",
+    )
+    upload_limit_mb = models.PositiveIntegerField(
+        "upload limit (MB)",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="For one run. Empty for the most that the server takes.",
+    )
+    calls_per_minute = models.PositiveIntegerField(
+        "API calls a minute",
+        null=True,
+        blank=True,
+        help_text="For all its keys together. Empty for the server's default, 0 for no limit.",
+    )
+
+    keep_runs_days = models.PositiveIntegerField(
+        "days to keep the files of a run",
+        null=True,
+        blank=True,
+        validators=DAYS,
+        help_text="From its arrival, for a run that was not delivered. Empty keeps them for ever.",
+    )
+    keep_deliveries_days = models.PositiveIntegerField(
+        "days to keep the files of a delivery",
+        null=True,
+        blank=True,
+        validators=DAYS,
+        help_text="From the day of delivery. Empty keeps them for ever.",
+    )
+    # When the sweeper next looks for old files. Null while everything is kept.
+    retention_due_at = models.DateTimeField(null=True, blank=True, editable=False)
+
     class Meta:
         ordering = ["name", "pk"]
 
@@ -76,6 +117,46 @@ class Organization(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("portal:dashboard", kwargs={"org": self.slug})
+
+
+class Deletion(models.Model):
+    """An organization that is being deleted or, once `organization` is null, all that is left.
+
+    The audit trail's triggers read this table. On SQLite, a migration that rebuilds it must drop
+    `audit_no_delete` first, and add it again.
+    """
+
+    organization = models.OneToOneField(
+        Organization, models.SET_NULL, null=True, related_name="deletion"
+    )
+    former_id = models.BigIntegerField(help_text="Its files are stored under this number.")
+    slug = models.SlugField(max_length=60, db_index=False)
+    requested_by = models.TextField()
+    requested_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # When the sweeper next works on it. Null once it has looked for late files, too.
+    due_at = models.DateTimeField(null=True, blank=True, default=timezone.now)
+
+    class Meta:
+        verbose_name = "deleted organization"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class CallCount(models.Model):
+    """The calls that processes have reserved under one rate limit. See `call_counts`."""
+
+    name = models.CharField(max_length=60)
+    minute = models.BigIntegerField(help_text="Since 1970.")
+    calls = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["minute", "name"], name="call_count_once")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 Row = TypeVar("Row", bound=models.Model, covariant=True)
@@ -189,7 +270,8 @@ class Invitation(TenantModel):
 class AuditEntry(TenantModel):
     """One change of state. It holds names, not references, so that it outlives what it names.
 
-    Database triggers refuse every UPDATE and DELETE, however it is issued.
+    Database triggers refuse every UPDATE and DELETE, however it is issued. The one exception is
+    a DELETE for an organization that has a `Deletion`.
     """
 
     organization = models.ForeignKey(Organization, models.PROTECT)

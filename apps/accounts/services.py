@@ -1,5 +1,8 @@
 """Changes to organizations and their members."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -7,7 +10,7 @@ from django.utils import timezone
 from apps.accounts import audit
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
-from apps.accounts.models import Invitation, Member, Organization, User
+from apps.accounts.models import Deletion, Invitation, Member, Organization, User
 from apps.accounts.roles import Permission, Role
 from apps.accounts.validation import one_line, storable, validate
 
@@ -78,7 +81,7 @@ def change_role(*, actor: Actor, member: Member, role: str) -> None:
         if role != current.role:
             _keep_an_admin(without=current)
             Member.objects.filter(pk=member.pk).update(role=role)
-            _revoke_invitations(current)
+            revoke_invitations_of(current)
             audit.record(actor, "member.role_changed", member, before=current.role, after=role)
         member.role = role
 
@@ -94,7 +97,7 @@ def remove_member(*, actor: Actor, member: Member) -> None:
             audit.record(actor, "robot.handed_over", robot, before=current.email, after=str(heir))
         current.owned_robots.update(owner=heir)
         audit.record(actor, "member.removed", current, role=current.role, keys=keys)
-        _revoke_invitations(current)
+        revoke_invitations_of(current)
         current.delete()
 
 
@@ -106,7 +109,22 @@ def heir_of(member: Member, actor: Actor) -> Member | None:
 
 
 def lock_organization(organization: Organization) -> Organization:
-    return Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)
+    """The organization as it is now. Take this lock before any robot's."""
+    locked = Organization.objects.select_for_update(no_key=True).filter(pk=organization.pk).first()
+    if locked is None or Deletion.objects.filter(organization=locked).exists():
+        raise WrongState("This organization has been deleted.")
+    return locked
+
+
+def save_changes(locked: Organization, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate and save these fields. Gives those that changed, for the audit trail."""
+    before = {name: getattr(locked, name) for name in values}
+    for name, value in values.items():
+        setattr(locked, name, value)
+    validate(locked, values)
+    locked.save(update_fields=list(values))
+    changed = (name for name in values if values[name] != before[name])
+    return {name: {"before": before[name], "after": values[name]} for name in changed}
 
 
 def _lock_member(member: Member) -> Member:
@@ -118,7 +136,7 @@ def _lock_member(member: Member) -> Member:
     return current
 
 
-def _revoke_invitations(member: Member) -> None:
+def revoke_invitations_of(member: Member) -> None:
     """Those from or to a member would be a way back to the role that they have lost."""
     theirs = Invitation.objects.filter(Q(invited_by=member) | Q(email=member.email))
     theirs.filter(accepted_at=None, revoked_at=None).update(revoked_at=timezone.now())

@@ -14,7 +14,8 @@ from rest_framework.request import Request
 from apps.accounts.errors import Invalid
 from apps.runs.emits import Batch
 from apps.runs.live import MAX_FORKS
-from apps.runs.receiving import TooLarge, require_whole_body
+from apps.runs.receiving import require_whole_body
+from apps.runs.room import TooLarge
 from scrapeqc.reading.limits import RECORD_BYTES
 
 MAX_EMIT_BYTES = 32 * 2**20

@@ -16,6 +16,7 @@ from apps.approvals.access import access_test
 from apps.approvals.evidence import MOST_RECORDS, Gathered, evidence_of
 from apps.pipeline.downloads import download_failing_records
 from apps.pipeline.failing_records import failing_records
+from apps.runs.source import require_files
 
 
 class RecordSerializer(serializers.Serializer[Any]):
@@ -75,11 +76,18 @@ class FailingFile(SnapshotView):
         )
 
 
-class Samples(SnapshotView):
+class EvidenceView(SnapshotView):
+    def gathered(self) -> Gathered:
+        snapshot = self.snapshot()
+        require_files(snapshot.run)
+        return evidence_of(snapshot)
+
+
+class Samples(EvidenceView):
     @extend_schema(operation_id="get_samples", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, snapshot_id: int) -> Response:
         """Get sample `records` of each of the `tables`. A 202 while they are being read."""
-        gathered = evidence_of(self.snapshot())
+        gathered = self.gathered()
         tables = [
             {"name": name or None, "records": RecordSerializer(records, many=True).data}
             for name, records in gathered.samples.items()
@@ -87,14 +95,14 @@ class Samples(SnapshotView):
         return _by_table(gathered, tables)
 
 
-class Changes(SnapshotView):
+class Changes(EvidenceView):
     @extend_schema(operation_id="get_changes", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, snapshot_id: int) -> Response:
         """Get what was added, removed and changed in each of the `tables` since the last delivery.
 
         There are none for a first delivery. A 202 while they are being read.
         """
-        gathered = evidence_of(self.snapshot())
+        gathered = self.gathered()
         return _by_table(gathered, gathered.changes.to_dict()["tables"] if gathered.changes else [])
 
 

@@ -18,6 +18,7 @@ from apps.api.protocol.bodies import BodySerializer
 from apps.api.protocol.fields import PageUrl
 from apps.api.protocol.filters import TimeFilter
 from apps.api.protocol.views import ApiView
+from apps.pipeline.deleting import delete_organization
 
 
 class OrganizationSerializer(BodySerializer):
@@ -26,6 +27,10 @@ class OrganizationSerializer(BodySerializer):
     data_qc_enabled = serializers.BooleanField(required=False, help_text="Only staff switch it.")
     created_at = serializers.DateTimeField(read_only=True)
     url = PageUrl()
+
+
+class ConfirmationSerializer(serializers.Serializer[Any]):
+    confirm = serializers.CharField(help_text="The organization's slug.")
 
 
 class OwnOrganization(ApiView[Organization]):
@@ -48,6 +53,18 @@ class OwnOrganization(ApiView[Organization]):
         if "name" in body:
             rename_organization(actor=self.actor, organization=organization, name=body["name"])
         return self.answer(organization)
+
+    @extend_schema(
+        operation_id="delete_organization",
+        parameters=[ConfirmationSerializer],
+        responses={204: None},
+    )
+    def delete(self, request: Request) -> Response:
+        """Delete the organization for good, with all its data and files. Access ends at once."""
+        self.require(Permission.MANAGE_SETTINGS)
+        confirmation = self.query(ConfirmationSerializer)
+        delete_organization(actor=self.actor, organization=self.organization, **confirmation)
+        return Response(status=204)
 
 
 class NewOrganizationSerializer(BodySerializer):

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import django_filters
@@ -12,10 +13,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.accounts.models import ApiKey
 from apps.accounts.roles import Permission
 from apps.api.protocol.bodies import BodySerializer, JsonParser, MultipartParser, from_json, text_of
 from apps.api.protocol.fields import AnyCaseChoice, FiniteNumber, PageUrl, Seconds, TextList
 from apps.api.protocol.filters import moment
+from apps.api.protocol.idempotency import is_repeat
 from apps.api.protocol.views import ApiView
 from apps.approvals.access import snapshot_of
 from apps.qc.accepting import accept_run, still_failing
@@ -25,6 +28,7 @@ from apps.runs.access import access_run, access_run_file, runs_of
 from apps.runs.downloads import as_download
 from apps.runs.live import MAX_FORKS, open_run
 from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
+from apps.runs.receiving import check_room
 from apps.runs.services import check_again, upload_run
 
 MARKS = [(status.value, status.label) for status in JUDGED]
@@ -46,6 +50,7 @@ class RunSummarySerializer(serializers.Serializer[Any]):
     snoozed = serializers.BooleanField(help_text="Whether it passed only thanks to a snooze.")
     created_at = serializers.DateTimeField()
     created_by = serializers.CharField()
+    files_removed_at = serializers.DateTimeField(allow_null=True, help_text="By retention.")
     url = PageUrl()
 
 
@@ -215,6 +220,12 @@ class Runs(RunView):
             return Run._base_manager.none()
         robot = access_robot(self.organization, self.kwargs["slug"])
         return runs_of(self.organization).filter(robot=robot)
+
+    def _post_once(self, api_key: ApiKey, post: Callable[[], Response]) -> Response:
+        # A repeat is owed its first answer, even if that upload took the last of the room.
+        if not is_repeat(self.request, api_key):
+            check_room(self.request, self.organization)
+        return super()._post_once(api_key, post)
 
     @extend_schema(operation_id="list_runs", responses=RunSummarySerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:

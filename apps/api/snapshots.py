@@ -54,6 +54,9 @@ class SnapshotSummarySerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(State.choices)
     revision = serializers.IntegerField(help_text="Grows with every change.")
     finished_at = serializers.DateTimeField(help_text="The run's.")
+    files_removed_at = serializers.DateTimeField(
+        source="run.files_removed_at", allow_null=True, help_text="By retention."
+    )
     rows = serializers.IntegerField()
     failed_count = serializers.IntegerField(help_text="Tests that failed or broke.")
     waiting_since = serializers.DateTimeField()

@@ -44,6 +44,17 @@ def latest_delivery(robot: Robot) -> Snapshot | None:
     return deliveries_of(robot).first()
 
 
+def baselines_among(deliveries: QuerySet[Snapshot]) -> tuple[Snapshot | None, Snapshot | None]:
+    """What rules compare with: the last of them and, if that failed a test, the last clean one."""
+    last = deliveries.first()
+    return last, deliveries.filter(failed_count=0).first() if last and last.failed_count else None
+
+
+def baselines_of(run: Run) -> tuple[Snapshot | None, Snapshot | None]:
+    before = Q(finished_at__lt=run.finished_at) | Q(finished_at=run.finished_at, run_id__lt=run.pk)
+    return baselines_among(deliveries_of(run.robot).filter(before))
+
+
 def timeline(snapshot: Snapshot) -> QuerySet[AuditEntry]:
     """Oldest first. Each entry has `created_at`, `actor`, `action` and `details["text"]`."""
     with scope(organization=snapshot.organization):

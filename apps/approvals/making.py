@@ -22,7 +22,7 @@ from apps.approvals.models import (
 )
 from apps.approvals.moves import move, replace, replace_older, run_order
 from apps.approvals.rule_changes import unagreed_changes
-from apps.approvals.rules import current_version
+from apps.approvals.rules import current_version, lost_baseline
 from apps.approvals.setting_changes import describe_setting_changes, settings_under
 from apps.approvals.workflow import Action
 from apps.robots import jobs
@@ -152,6 +152,8 @@ def _essence(tests: Sequence[SnapshotTest]) -> list[tuple[object, ...]]:
 def _approval_reasons(snapshot: Snapshot) -> list[str]:
     robot = snapshot.robot
     reasons = ["This robot is set to ask for approval."] if robot.ask_approval else []
+    if lost := lost_baseline(snapshot.run, snapshot.rules):
+        reasons.append(f"It could not be compared with the last delivery. {lost.removal_notice}")
     shown = robot.snapshots.exclude(sent_at=None, delivered_at=None)
     if shown.filter(run=snapshot.run).exists():
         reasons.append(

@@ -15,13 +15,15 @@ from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
 from apps.accounts.roles import Permission
 from apps.accounts.validation import storable_json
+from apps.approvals.access import baselines_of
 from apps.approvals.models import RuleVersion
 from apps.approvals.rule_changes import describe_changes, same_but_threshold
 from apps.qc import baseline
 from apps.robots.jobs import lock_robot
 from apps.robots.models import Robot
 from apps.robots.services import record_edit
-from apps.runs.models import RunResult
+from apps.runs.models import Run, RunResult
+from scrapeqc.rules.kinds import COMPARING
 
 SUGGEST_FROM_RUNS = 10
 
@@ -164,3 +166,11 @@ def _store(
         actor, "rules.changed", locked_robot, version=version.number, changes=version.changes
     )
     return version
+
+
+def lost_baseline(run: Run, rules: scrapeqc.Rules) -> Run | None:
+    """The run of the delivery that these rules would compare with, if its files are removed."""
+    if not any(rule.rule in COMPARING for rule in rules.rules):
+        return None
+    last, _ = baselines_of(run)
+    return last.run if last and last.run.files_removed_at else None

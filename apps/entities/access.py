@@ -14,6 +14,7 @@ from apps.approvals.evidence import MOST_RECORDS
 from apps.entities.models import DefaultReview, GroupReview, RunResolution
 from apps.robots.models import Robot
 from apps.runs.models import Run
+from apps.runs.source import require_files
 from scrapeqc.entities.model import Group, Resolution, Split
 
 Listed = TypeVar("Listed", Group, Split)
@@ -26,6 +27,7 @@ def resolution_of(run: Run) -> RunResolution | None:
 
 
 def require_result(run: Run) -> Resolution:
+    require_files(run)
     resolution = resolution_of(run)
     if resolution is None:
         raise WrongState("This run has not been resolved.")

@@ -18,6 +18,7 @@ from apps.robots.models import Robot
 from apps.robots.services import record_edit
 from apps.runs.models import JUDGED, Run
 from apps.runs.services import lock_run
+from apps.runs.source import require_files
 from scrapeqc.entities.model import Group
 
 MAX_TEXT = 10_000
@@ -27,6 +28,7 @@ def request_resolution(*, actor: Actor, run: Run) -> RunResolution:
     """It replaces the run's last resolution, unless that is still under way."""
     with actor.changing(run.organization, Permission.MANAGE_RUNS):
         robot = lock_run(run)
+        require_files(run)
         if run.status not in JUDGED:
             raise WrongState(f"This run is {run.status}. Only an OK or QC_FAIL run has entities.")
         if (last := resolution_of(run)) and last.pending:

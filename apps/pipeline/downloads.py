@@ -9,13 +9,14 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.http import FileResponse
 from django_scopes import scope
 
 import scrapeqc
 from apps.accounts import audit
 from apps.accounts.actors import Actor
-from apps.accounts.errors import Invalid
+from apps.accounts.errors import Invalid, WrongState
 from apps.accounts.roles import Permission
 from apps.approvals.access import may_see_all_records, require_download
 from apps.approvals.evidence import MOST_RECORDS
@@ -23,7 +24,8 @@ from apps.approvals.models import Export, Snapshot, SnapshotTest
 from apps.pipeline.on_request import run_for_request
 from apps.pipeline.rule_testing import delivered_source
 from apps.runs.downloads import as_download
-from apps.runs.source import RunSource
+from apps.runs.services import lock_run
+from apps.runs.source import RunSource, require_files
 
 ORIGINAL = "original"
 FORMATS = ("jsonl", "csv", "xlsx", "parquet")
@@ -102,12 +104,21 @@ def _kept(snapshot: Snapshot, format: str, label: str, make: Callable[[Path], Pa
             return export
         stored, suffix = run_for_request(make_and_store, seconds=settings.SCRAPEQC_CHECK_SECONDS)
         name = f"{snapshot.robot.slug}-{snapshot.finished_at:%Y-%m-%d}-{snapshot.pk}{label}{suffix}"
-        export, created = Export.objects.get_or_create(
-            organization=snapshot.organization,
-            snapshot=snapshot,
-            key=key,
-            defaults={"name": name, "content": stored},
-        )
+        try:
+            with transaction.atomic():
+                # Meanwhile the run's files may have been removed, or its robot deleted.
+                snapshot.run.robot = snapshot.robot
+                lock_run(snapshot.run)
+                require_files(snapshot.run)
+                export, created = Export.objects.get_or_create(
+                    organization=snapshot.organization,
+                    snapshot=snapshot,
+                    key=key,
+                    defaults={"name": name, "content": stored},
+                )
+        except WrongState:
+            default_storage.delete(stored)
+            raise
     if not created:
         default_storage.delete(stored)
     return export

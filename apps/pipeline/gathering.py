@@ -31,12 +31,13 @@ def gather_evidence(evidence_id: int) -> None:
 def _prepare(evidence: Evidence) -> Callable[[Path], tuple[bytes, str]]:
     snapshot = evidence.snapshot
     source, tests = delivered_source(snapshot), list(snapshot.tests.all())
-    previous = delivered_source(snapshot.previous) if snapshot.previous else None
+    removed = snapshot.previous.run.removal_notice if snapshot.previous else ""
+    previous = delivered_source(snapshot.previous) if snapshot.previous and not removed else None
     identity = snapshot.rules_document.get("identity") or snapshot.robot.identity
 
     def gather(scratch: Path) -> tuple[bytes, str]:
         paths, at = source.lay_out(scratch), source.records_at
-        samples, changes, error = {}, None, ""
+        samples, changes, cause = {}, None, removed
         for table in snapshot.tables or [""]:
             first = islice(
                 scrapeqc.records(paths, table=table or None, records_at=at), SAMPLE_RECORDS
@@ -58,7 +59,8 @@ def _prepare(evidence: Evidence) -> Callable[[Path], tuple[bytes, str]]:
                     most=MOST_RECORDS,
                 )
         except scrapeqc.InputError as refusal:
-            error = f"The changes since the last delivery could not be worked out: {refusal}"
+            cause = str(refusal)
+        error = cause and f"The changes since the last delivery could not be worked out: {cause}"
         return Gathered(samples=samples, failing=failing, changes=changes).to_json(), error
 
     return gather

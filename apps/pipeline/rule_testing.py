@@ -7,24 +7,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.db.models import Q
 from django_scopes import scope
 
 import scrapeqc
 from apps.accounts.actors import Actor
 from apps.accounts.errors import WrongState
 from apps.accounts.roles import Permission
-from apps.approvals.access import deliveries_of
+from apps.approvals.access import baselines_of
 from apps.approvals.evidence import Shown
 from apps.approvals.models import RuleVersion, Snapshot
-from apps.approvals.rules import current_version, read_rules
+from apps.approvals.rules import current_version, lost_baseline, read_rules
 from apps.approvals.setting_changes import settings_under
 from apps.entities.memory import memory_of, placeholders_of
 from apps.pipeline.on_request import run_for_request
 from apps.robots.models import Robot
 from apps.runs.inputs import inputs_of
 from apps.runs.models import JUDGED, Run
-from apps.runs.source import RunSource, source_of
+from apps.runs.source import RunSource, require_files, source_of
 from scrapeqc.entities.model import EntityMemory
 
 PREVIEW_RECORDS = 10
@@ -98,11 +97,11 @@ def duplicates_rule(rules: scrapeqc.Rules) -> scrapeqc.Rule | None:
 
 
 def setting_for(run: Run) -> Setting:
-    before = Q(finished_at__lt=run.finished_at) | Q(finished_at=run.finished_at, run_id__lt=run.pk)
-    deliveries = deliveries_of(run.robot).filter(before)
-    last = deliveries.first()
-    clean = deliveries.filter(failed_count=0).first() if last and last.failed_count else None
-    previous, last_clean = (delivered_source(one) if one else None for one in (last, clean))
+    last, clean = baselines_of(run)
+    previous, last_clean = (
+        delivered_source(one) if one and not one.run.files_removed_at else None
+        for one in (last, clean)
+    )
     robot, version = run.robot, current_version(run.robot)
     settings_now = settings_under(version.document, run)
     terms = Terms(version.number, last.pk if last else None, settings_now, placeholders_of(robot))
@@ -133,6 +132,8 @@ def preview_rules(*, actor: Actor, robot: Robot, rules: Any) -> Preview:
         if run is None:
             raise WrongState("There is no run to try this on yet.")
         source, setting = source_of(run), setting_for(run)
+        if lost := lost_baseline(run, loaded):
+            require_files(lost)
 
     def work(scratch: Path) -> tuple[list[scrapeqc.Test], list[list[Shown]]]:
         paths, at = source.lay_out(scratch), source.records_at

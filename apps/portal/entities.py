@@ -138,7 +138,9 @@ def _show(
         "robot": run.robot,
         "resolution": resolution,
         "waiting": waiting,
-        "may_resolve": request.may["manage_runs"] and run.status in JUDGED,
+        "may_resolve": request.may["manage_runs"]
+        and run.status in JUDGED
+        and not run.files_removed_at,
     }
     if resolution and (result := resolution.result):
         context |= listing(run, result) | {

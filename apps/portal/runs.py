@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.core.paginator import Paginator
-from django.http import FileResponse, HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
@@ -101,6 +101,8 @@ def check_again(request: MemberRequest, run_id: int) -> HttpResponse:
 
 
 @member_page(Permission.DOWNLOAD_RUN_FILES)
-def download(request: MemberRequest, run_id: int, file_id: int) -> FileResponse:
-    file = access_run_file(request.actor, access_run(request.organization, run_id), file_id)
-    return as_download(file)
+def download(request: MemberRequest, run_id: int, file_id: int) -> HttpResponseBase:
+    run = access_run(request.organization, run_id)
+    with refusal_as_message(request):
+        return as_download(access_run_file(request.actor, run, file_id))
+    return redirect(run)

@@ -12,12 +12,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from apps.accounts.errors import Invalid
+from apps.accounts.limits import limits_of
 from apps.accounts.roles import Permission
 from apps.portal.pages import ACTION, FORM, MemberRequest, member_page, posted, refusal_in_form
 from apps.robots.access import access_robot
 from apps.robots.models import Robot
 from apps.runs.models import Mode
-from apps.runs.receiving import require_whole_body
+from apps.runs.receiving import require_whole_body, takes_runs
 from apps.runs.services import upload_run
 from scrapeqc.file_dates import read_dates
 
@@ -73,6 +74,7 @@ class UploadForm(BackfillForm):
         return lines.split("\n") if lines else []
 
 
+@takes_runs
 @member_page(Permission.MANAGE_RUNS, FORM)
 def upload(request: MemberRequest, slug: str) -> HttpResponse:
     robot = access_robot(request.organization, slug)
@@ -86,6 +88,7 @@ def upload(request: MemberRequest, slug: str) -> HttpResponse:
     return _show_form(request, "portal/upload.html", form, robot)
 
 
+@takes_runs
 @member_page(Permission.MANAGE_RUNS, FORM)
 def backfill(request: MemberRequest, slug: str) -> HttpResponse:
     robot = access_robot(request.organization, slug)
@@ -150,5 +153,6 @@ def _show_form(request: MemberRequest, page: str, form: forms.Form, robot: Robot
     if _from_script(request) and form.errors:
         problems = [str(message) for messages in form.errors.values() for message in messages]
         return JsonResponse({"error": " ".join(problems)}, status=400)
-    limits = {"bytes": settings.SCRAPEQC_MAX_RUN_BYTES, "files": settings.SCRAPEQC_MAX_RUN_FILES}
+    most_bytes = limits_of(request.organization).upload_bytes
+    limits = {"bytes": most_bytes, "files": settings.SCRAPEQC_MAX_RUN_FILES}
     return render(request, page, {"form": form, "robot": robot, "limits": limits})

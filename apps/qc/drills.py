@@ -10,6 +10,7 @@ from apps.qc.services import require_thresholds
 from apps.qc.thresholds import suspects_of
 from apps.robots import jobs
 from apps.robots.models import Robot
+from apps.runs.source import require_files
 
 
 def latest_drill(robot: Robot) -> FireDrill | None:
@@ -26,9 +27,11 @@ def request_fire_drill(*, actor: Actor, robot: Robot) -> FireDrill:
                 return last
             last.delete()
         suspects = [suspect["run"] for suspect in suspects_of(stored)]
-        run = good_runs(current).exclude(pk__in=suspects).first()
+        runs = good_runs(current).exclude(pk__in=suspects)
+        run = runs.filter(files_removed_at=None).first() or runs.first()
         if run is None:
             raise WrongState("A fire drill needs an OK run. Upload a good run, or mark one OK.")
+        require_files(run)
         drill = FireDrill(
             organization=robot.organization, robot=current, run=run, requested_by=actor.label
         )

@@ -6,6 +6,7 @@ from apps.accounts.actors import Actor
 from apps.accounts.models import Organization
 from apps.accounts.roles import Permission
 from apps.runs.models import Run, RunFile
+from apps.runs.source import require_files
 
 
 def runs_of(organization: Organization) -> QuerySet[Run]:
@@ -30,4 +31,6 @@ def access_run_file(actor: Actor, run: Run, file_id: int | str) -> RunFile:
     """A file to download. Customers get data through a delivery, not from here."""
     actor.require(Permission.DOWNLOAD_RUN_FILES, run.organization)
     with scope(organization=run.organization):
-        return one_or_404(run.files.all(), pk=file_id)
+        file = one_or_404(run.files.all(), pk=file_id)
+    require_files(run)
+    return file

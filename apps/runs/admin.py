@@ -1,6 +1,7 @@
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.template.defaultfilters import filesizeformat
 from django.urls import URLPattern, path
 from django.utils.html import format_html_join
@@ -13,6 +14,7 @@ from apps.runs.access import access_run_file
 from apps.runs.downloads import as_download
 from apps.runs.models import Run, Status
 from apps.runs.services import check_again
+from apps.runs.source import FilesRemoved
 
 
 @admin.register(Run)
@@ -25,6 +27,7 @@ class RunAdmin(StaffAdmin[Run]):
         "state",
         "found",
         "uploaded_files",
+        "files_removed_at",
         "mode",
         "finished_at",
         "duration",
@@ -44,9 +47,13 @@ class RunAdmin(StaffAdmin[Run]):
         route = path("<int:run_id>/files/<int:file_id>/", download, name="runs_run_download")
         return [route, *super().get_urls()]
 
-    def download(self, request: HttpRequest, run_id: int, file_id: int) -> FileResponse:
+    def download(self, request: HttpRequest, run_id: int, file_id: int) -> HttpResponseBase:
         run = one_or_404(Run.objects.all(), pk=run_id)
-        return as_download(access_run_file(staff_actor(request), run, file_id))
+        try:
+            return as_download(access_run_file(staff_actor(request), run, file_id))
+        except FilesRemoved as error:
+            messages.error(request, error.message)
+            return redirect("admin:runs_run_change", run.pk)
 
     @admin.display(description="Status", ordering="status")
     def state(self, run: Run) -> str:

@@ -4,18 +4,18 @@ import hashlib
 import zlib
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.db import IntegrityError
 from django.db.models import Sum
 from django.utils import timezone
 
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid, WrongState
+from apps.accounts.limits import limits_of
 from apps.accounts.roles import Permission
 from apps.accounts.validation import one_line
 from apps.runs.live import no_such_fork, require_live, revive
 from apps.runs.models import MAX_TABLE_LENGTH, Emit, Fork, Run
-from apps.runs.receiving import TooLarge
+from apps.runs.room import OverStorageLimit, TooLarge, claim_storage, require_upload_size
 
 MAX_TABLES = 100
 SIZE_STEPS = 10_000
@@ -47,9 +47,11 @@ def store_emit(*, actor: Actor, run: Run, batch: Batch, key: str = "") -> bool:
     )
     try:
         with actor.changing(run.organization, Permission.MANAGE_RUNS):
+            if limits_of(run.organization).storage_bytes:  # without one, forks need not take turns
+                claim_storage(run.organization, len(batch.lines))
             was_silent = _count(run, batch, table)
             emit.save()
-    except (IntegrityError, WrongState, TooLarge):
+    except (IntegrityError, WrongState, TooLarge, OverStorageLimit):
         if key and _is_repeat(emit):
             return False
         raise
@@ -61,19 +63,18 @@ def store_emit(*, actor: Actor, run: Run, batch: Batch, key: str = "") -> bool:
 
 def _require_room(run: Run, fork: Fork, batch: Batch) -> None:
     # Adding up all forks costs a query, so it is done each time that this one has grown a step.
-    step = settings.SCRAPEQC_MAX_RUN_BYTES // SIZE_STEPS + 1
+    step = limits_of(run.organization).upload_bytes // SIZE_STEPS + 1
     if fork.size // step == (fork.size + len(batch.lines)) // step:
         return
     held = run.forks.aggregate(size=Sum("size", default=0))["size"]
-    if held + len(batch.lines) > settings.SCRAPEQC_MAX_RUN_BYTES:
-        raise TooLarge(f"A run may hold at most {settings.SCRAPEQC_MAX_RUN_BYTES // 2**20:,} MB.")
+    require_upload_size(run.organization, held + len(batch.lines))
 
 
 def _count(run: Run, batch: Batch, table: str) -> bool:
     """Only the fork is locked, so that forks do not wait for each other. True if it was silent."""
     fork = run.forks.select_for_update().filter(number=batch.fork).first()
     if fork is None or fork.state not in Fork.OPEN:
-        run.refresh_from_db(fields=["status"])
+        run.refresh_from_db(fields=["status", "files_removed_at"])
         require_live(run)
         raise WrongState(f"Fork {batch.fork} has finished.") if fork else no_such_fork(run)
     _require_room(run, fork, batch)

@@ -18,6 +18,7 @@ from apps.robots.models import Robot
 from apps.runs.inputs import add_inputs, clean_inputs
 from apps.runs.models import LIVE, Fork, Mode, Run, Status
 from apps.runs.services import check_duration, finish_time, lock_run, note_arrival
+from apps.runs.source import require_files
 
 MAX_FORKS = 1000
 
@@ -133,6 +134,7 @@ def revive(run: Run) -> None:
 def require_live(run: Run) -> None:
     if run.status not in LIVE:
         raise WrongState(f"This run is {run.status}: it has ended. Open a new run.")
+    require_files(run)
 
 
 def no_such_fork(run: Run) -> Invalid:

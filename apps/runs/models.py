@@ -29,6 +29,8 @@ class Mode(models.TextChoices):
 JUDGED = (Status.OK, Status.QC_FAIL)
 LIVE = (Status.RUNNING, Status.DEFUNCT)
 MAX_TABLE_LENGTH = 100
+UNASSEMBLED = models.Q(live=True, assembled=False)  # of runs
+KEPT = ~models.Q(content="")  # of files
 
 
 class Run(Job):
@@ -66,12 +68,14 @@ class Run(Job):
     marked_at = models.DateTimeField(null=True, blank=True)
     accepted = models.BooleanField(default=False, help_text="Marked OK as the new normal.")
     snoozed = models.BooleanField(default=False, help_text="It passed only thanks to a snooze.")
+    files_removed_at = models.DateTimeField(null=True, blank=True, help_text="By retention.")
 
     class Meta:
         ordering = ["-finished_at", "-pk"]
         indexes = [
             models.Index(fields=["robot", "-finished_at", "-id"], name="run_newest_first"),
             models.Index(fields=["-finished_at", "-id"], name="run_newest_of_all"),
+            models.Index(fields=["organization"], condition=UNASSEMBLED, name="run_unassembled"),
         ]
         constraints = [
             models.CheckConstraint(condition=models.Q(status__in=Status.values), name="run_status"),
@@ -93,12 +97,22 @@ class Run(Job):
     @property
     def is_open(self) -> bool:
         """Whether it still takes emits."""
-        return self.status in LIVE
+        return self.status in LIVE and not self.files_removed_at
+
+    @property
+    def removal_notice(self) -> str:
+        """Empty while its files are kept."""
+        if not self.files_removed_at:
+            return ""
+        return (
+            f"The files of run {self.pk} were removed on {self.files_removed_at:%d %b %Y}, "
+            "under the organization's retention settings."
+        )
 
     @property
     def started_at(self) -> datetime:
         """The finish time, when the duration is unknown."""
-        if self.is_open:
+        if self.status in LIVE:
             return self.created_at
         return self.finished_at - timedelta(seconds=self.duration or 0)
 
@@ -146,15 +160,25 @@ class RunFile(TenantModel):
     run = models.ForeignKey(Run, models.CASCADE, related_name="files")
     name = models.CharField(max_length=255)
     table = models.CharField(max_length=MAX_TABLE_LENGTH, blank=True)
-    content = models.FileField(max_length=255)
+    content = models.FileField(max_length=255)  # empty once retention has removed the file
     size = models.PositiveBigIntegerField()
     sha256 = models.CharField("SHA-256", max_length=64)
 
     class Meta:
         ordering = ["pk"]
+        indexes = [models.Index(fields=["organization", "size"], condition=KEPT, name="file_sizes")]
 
     def __str__(self) -> str:
         return self.name
+
+
+class DiscardedFile(TenantModel):
+    """A stored file that no row points to any more. This row goes once the storage has let go."""
+
+    stored_name = models.CharField(max_length=255)
+
+    def __str__(self) -> str:
+        return self.stored_name
 
 
 class Fork(TenantModel):

@@ -18,7 +18,9 @@ from apps.robots import jobs
 from apps.robots.models import Robot
 from apps.runs.files import discard, storing
 from apps.runs.inputs import add_inputs, clean_inputs
-from apps.runs.models import JUDGED, Mode, Run, RunFile, Status
+from apps.runs.models import JUDGED, KEPT, Mode, Run, RunFile, Status
+from apps.runs.room import claim_storage, require_room
+from apps.runs.source import require_files
 
 EARLIEST_FINISH = datetime(1990, 1, 1, tzinfo=UTC)
 # Allows for a local time sent without its offset.
@@ -59,11 +61,14 @@ def upload_run(
     validate(run, ["mode", "duration", "emits"])
     check_duration(run.duration)
     urls = clean_inputs(inputs)
+    size = sum(file.size for file in files)
+    require_room(organization, size)
     # The files go first, so that a large upload never holds the database's write lock.
     with (
         storing(organization, files, tables) as rows,
         actor.changing(organization, Permission.MANAGE_RUNS),
     ):
+        claim_storage(organization, size)
         current = jobs.lock_robot(robot)
         note_arrival(run, current)
         run.save()
@@ -83,6 +88,7 @@ def check_again(*, actor: Actor, run: Run) -> Run:
     """Measure and judge the run afresh. A person's mark still outranks the new verdict."""
     with actor.changing(run.organization, Permission.MANAGE_RUNS):
         robot = lock_run(run)
+        require_files(run)
         if run.status not in (*JUDGED, Status.FAILED):
             raise WrongState(f"This run is {run.status}, so it cannot be checked again yet.")
         if run.reported_failure:
@@ -98,7 +104,8 @@ def delete_robot(*, actor: Actor, robot: Robot) -> None:
     """Delete the robot with its runs, files and thresholds. Its audit trail stays."""
     with actor.changing(robot.organization, Permission.MANAGE_ROBOTS):
         current = jobs.lock_robot(robot)
-        stored = list(RunFile.objects.filter(run__robot=current).values_list("content", flat=True))
+        files = RunFile.objects.filter(KEPT, run__robot=current)
+        stored = list(files.values_list("content", flat=True))
         exports = Robot.objects.filter(pk=robot.pk).values_list("snapshots__exports__content")
         stored += [name for (name,) in exports if name]
         audit.record(actor, "robot.deleted", current, slug=robot.slug, runs=current.runs.count())

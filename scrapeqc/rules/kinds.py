@@ -7,6 +7,8 @@ TYPES = (
     *("url", "email", "array", "object"),
 )
 CONDITIONS = ("one_of", "pattern", "min", "max", "min_length", "max_length")
+# The kinds that compare a run with the last delivery.
+COMPARING = ("stability", "size_change")
 DEFAULT_MAX_EMPTY = 70
 
 

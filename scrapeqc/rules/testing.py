@@ -16,12 +16,11 @@ from scrapeqc.rules.evaluating import (
     Tables,
 )
 from scrapeqc.rules.gathering import Gathered
+from scrapeqc.rules.kinds import COMPARING
 from scrapeqc.rules.mistakes import no_such
 from scrapeqc.rules.model import Rule
 from scrapeqc.rules.results import Test, pack_rows
 from scrapeqc.wording import listed, printable
-
-COMPARING = ("stability", "size_change")
 
 
 class _MissingError(Exception):
