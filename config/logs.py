@@ -11,6 +11,8 @@ from typing import Any
 from django.conf import settings
 from pythonjsonlogger.json import JsonFormatter
 
+from config.redaction import RedactingStream
+
 _fields: ContextVar[dict[str, Any] | None] = ContextVar("log_fields", default=None)
 
 
@@ -55,8 +57,9 @@ class _LoggedStream(io.TextIOBase):
 
 
 def log_stray_output() -> None:
-    """Make JSON even of what Python prints by itself, such as a dying process's traceback."""
+    """Treat as the log what Python prints by itself, such as a dying process's traceback."""
     if settings.SCRAPEQC_LOG_FORMAT != "json":
+        sys.stderr = RedactingStream(sys.stderr)
         return
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # or a log that cannot be written would report that to itself
