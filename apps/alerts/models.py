@@ -1,11 +1,12 @@
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from django.core.validators import URLValidator
+from django.core.validators import MaxLengthValidator, URLValidator
 from django.db import models
 from django.utils import timezone
 
 from apps.accounts.models import Member, TenantModel
+from apps.alerts.encryption import EncryptedText, Unreadable
 from apps.alerts.subjects import Topic
 
 
@@ -91,8 +92,8 @@ class Webhook(TenantModel):
 
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.SIGNED)
-    url = models.CharField(max_length=2000, validators=[URLValidator(["http", "https"])])
-    secret = models.CharField(max_length=100, blank=True)
+    url = EncryptedText(validators=[URLValidator(["http", "https"]), MaxLengthValidator(2000)])
+    secret = EncryptedText(blank=True)
     events = models.JSONField(default=list)
     enabled = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
@@ -106,6 +107,11 @@ class Webhook(TenantModel):
     @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
+
+    @property
+    def locked(self) -> bool:
+        """Whether it was saved under a secret key that the portal no longer has."""
+        return isinstance(self.url, Unreadable) or isinstance(self.secret, Unreadable)
 
 
 class WebhookMessage(Outgoing):

@@ -19,6 +19,10 @@ TIMEOUT = (5, 10)
 REST_AFTER_TIMEOUT = timedelta(minutes=1)
 PASSING_STATUSES = {408, 429}
 PRIVATE = "This address is private or loopback, which this portal does not post to."
+LOCKED = (
+    "This webhook was saved under a secret key that the portal no longer has. Have that key put"
+    " in SCRAPEQC_SECRET_KEY_FALLBACKS, or delete the webhook and add it again."
+)
 
 
 def is_refused_address(host: str) -> bool:
@@ -41,6 +45,8 @@ def post_due() -> None:
 
 
 def _post(message: WebhookMessage) -> None:
+    if message.webhook.locked:
+        raise NotSent(LOCKED)
     # The library's errors quote the URL, which may be a secret: none of their text is kept.
     try:
         _request(message)

@@ -19,7 +19,7 @@ from apps.accounts.roles import Permission
 from apps.accounts.validation import one_line, storable, validate
 from apps.alerts.events import compose
 from apps.alerts.models import Webhook, WebhookMessage
-from apps.alerts.posting import PRIVATE, is_refused_address
+from apps.alerts.posting import LOCKED, PRIVATE, is_refused_address
 from apps.alerts.subjects import Event
 
 MAX_WEBHOOKS = 20
@@ -60,6 +60,8 @@ def update_webhook(*, actor: Actor, webhook: Webhook, **changes: Any) -> Webhook
     """`changes` may hold name, url, events and enabled."""
     with actor.changing(webhook.organization, Permission.MANAGE_SETTINGS):
         webhook = one_or_404(Webhook.objects.select_for_update(), pk=webhook.pk)
+        if webhook.locked:
+            raise WrongState(LOCKED)
         if changes.pop("kind", webhook.kind) != webhook.kind:
             raise Invalid("A webhook's kind cannot be changed. Add a new one.", "kind")
         for field in ("name", "url", "events", "enabled"):
