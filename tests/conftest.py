@@ -15,12 +15,16 @@ from apps.runs.models import Run
 from tests.queued_tasks import run_queued_tasks
 from tests.samples import PASSWORD, jsonl, products
 
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if {"live_server", "portal"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if DATABASE_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
 
 
 @pytest.fixture

@@ -112,6 +112,9 @@ class SeaweedFS:
         flags = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
         ports = dict(zip(flags, free_ports(len(flags)), strict=True))
         self.endpoint = f"http://{HOST}:{ports['s3.port']}"
+        self.sockets = [  # no flag moves these
+            Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock") for part in parts
+        ]
         key, secret = secrets.token_hex(8), secrets.token_hex(16)
         identity = {
             "name": "portal",
@@ -154,6 +157,7 @@ class SeaweedFS:
         )
 
     def start(self):
+        """For 15 seconds after each start, SeaweedFS may make a write wait."""
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, cwd=self.folder, stdout=log, stderr=subprocess.STDOUT
@@ -171,6 +175,8 @@ class SeaweedFS:
             self.process.kill()
             self.process.wait()
             self.process = None
+            for path in self.sockets:
+                path.unlink(missing_ok=True)
 
     def restart(self):
         self.stop()

@@ -69,3 +69,17 @@ def test_healthz_answers_without_a_login(client, db):
 
 def test_static_files_are_served_without_collecting_them(client):
     assert client.get("/static/admin/css/base.css").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("url", "key", "complaint"),
+    [
+        ("s3://bucket", "", "set SCRAPEQC_SECRET_KEY to the same value on every machine"),
+        ("https://bucket", "k" * 50, "must look like s3://BUCKET[/PREFIX]"),
+        ("s3://key:secret@bucket", "k" * 50, "must look like s3://BUCKET[/PREFIX]"),
+    ],
+)
+def test_a_bucket_needs_a_plain_address_and_a_shared_key(settings_with, capfd, url, key, complaint):
+    with pytest.raises(subprocess.CalledProcessError):
+        settings_with(SCRAPEQC_STORAGE_URL=url, SCRAPEQC_SECRET_KEY=key)
+    assert complaint in capfd.readouterr().err
