@@ -19,6 +19,7 @@ from scrapeqc.reading.part import Part
 
 _NAME = "the DataFrame"
 _PLAIN = frozenset({str, int, bool, type(None)})
+_EXACT_TYPES = ("float64", "object", "str", "string")
 _VALUES_AT_ONCE = 1000
 
 
@@ -34,7 +35,7 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
 
     def write_records(writer: RecordWriter) -> None:
         for row, *values in zip(range(1, len(frame) + 1), *columns, strict=True):
-            record = {name: _plain(value, 1) for name, value in zip(names, values, strict=True)}
+            record = dict(zip(names, values, strict=True))
             writer.write(record, json.dumps(record), row)
 
     part.rewrite(write_records)
@@ -45,8 +46,9 @@ def _values(column: Any) -> Iterator[Any]:
     """`tolist` is far faster than iterating, but would give a 32-bit number more digits."""
     for start in range(0, len(column), _VALUES_AT_ONCE):
         piece = column[start : start + _VALUES_AT_ONCE]
-        is_exact = piece.dtype.kind in "biu" or piece.dtype.name in ("float64", "str", "string")
-        yield from piece.tolist() if is_exact else piece
+        is_exact = piece.dtype.kind in "biu" or piece.dtype.name in _EXACT_TYPES
+        values = piece.tolist() if is_exact else piece
+        yield from [value if type(value) in _PLAIN else _plain(value, 1) for value in values]
 
 
 def _label(column: object) -> str:
