@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import BinaryField, F, JSONField, Model, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Length
+from django_scopes import scopes_disabled
 
 from apps.accounts.models import Member
 from apps.alerts.models import OutboxEmail
@@ -70,7 +71,9 @@ def each_row(rows: QuerySet[Any]) -> Iterator[Any]:
         for pk, row_size in sizes:
             held += row_size
             if held >= BYTES_AT_ONCE or pk == sizes[-1][0]:
-                yield from whole.filter(pk__gt=after, pk__lte=pk)
+                with scopes_disabled():  # for the prefetch; `rows` are of one organization
+                    batch = list(whole.filter(pk__gt=after, pk__lte=pk))
+                yield from batch
                 after, held = pk, 0
 
 
@@ -83,7 +86,8 @@ def readable(row: Model, held_back: tuple[str, ...] = ()) -> dict[str, Any]:
                 _decoded(row, value) if isinstance(field, BinaryField) else value
             )
     for many in row._meta.many_to_many:
-        values[many.name] = [other.pk for other in many.value_from_object(row)]
+        with scopes_disabled():
+            values[many.name] = [other.pk for other in many.value_from_object(row)]
     if isinstance(row, Member):
         values |= {"email": row.user.email, "name": row.user.name, "time_zone": row.user.time_zone}
     if isinstance(row, OutboxEmail):

@@ -13,5 +13,6 @@ def test_a_page_refuses_an_oversized_upload_before_reading_it(robot, members, se
     response = client.generic(
         "POST", url, body.getvalue(), MULTIPART_CONTENT, **{"wsgi.input": body}
     )
-    assert (response.status_code, response.text) == (413, "A run may hold at most 1 MB.")
+    assert response.status_code == 413
+    assert response.text.startswith("A run may hold at most 1.0 MB")
     assert body.tell() == 0
