@@ -4,6 +4,7 @@ Each is a file: its table on the first line, then one record a line.
 """
 
 import json
+import os
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -33,14 +34,23 @@ class OpenEmit:
     def __init__(self, folder: Path, number: int, table: str | None) -> None:
         self.records = self.size = 0
         self._path = folder / f"{number:012}.open"
-        self._file: BinaryIO = self._path.open("wb")
-        self._file.write(msgspec.json.encode(table) + b"\n")
+        self._file: BinaryIO = self._path.open("wb", buffering=0)
+        self._append(msgspec.json.encode(table))
 
     def write(self, line: bytes) -> None:
-        self._file.write(line + b"\n")
-        self._file.flush()
+        self._append(line)
         self.records += 1
         self.size += len(line)
+
+    def _append(self, line: bytes) -> None:
+        """All of the line or none, since a scraper may go on after the error of a full disk."""
+        rest = whole = line + b"\n"
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError:
+            self._file.truncate(self._file.seek(len(rest) - len(whole), os.SEEK_CUR))
+            raise
 
     def seal(self) -> None:
         self._file.close()

@@ -18,7 +18,9 @@ from django.utils import timezone
 from apps.accounts.outages import outage_behind
 from apps.pipeline.sweeper import sweep
 from apps.robots.jobs import MAX_ATTEMPTS
+from scrapeqc.client.emits import OpenEmit
 from tests.api.conftest import refused
+from tests.pipeline.portal_process import Portal
 from tests.samples import jsonl, products
 
 GOOD = sorted((project.BASE_DIR / "examples/good").iterdir())
@@ -101,6 +103,18 @@ def test_a_full_sqlite_is_a_507_but_a_mistake_in_a_query_is_no_outage(disk, db):
     assert outage_behind(mistake.value) is None
 
 
+def test_a_record_that_the_client_had_no_room_for_spoils_no_other(disk):
+    emit = OpenEmit(disk.path, 1, None)
+    emit.write(b'{"a": 1}')
+    disk.fill()
+    with pytest.raises(OSError, match="No space"):
+        emit.write(b'{"a": "%s"}' % (b"x" * 100_000))
+    disk.make_room()
+    emit.write(b'{"a": 2}')
+    emit.seal()
+    assert [path.read_bytes() for path in disk.files()] == [b'null\n{"a": 1}\n{"a": 2}\n']
+
+
 def command(*arguments, **options):
     line = [Path(sys.executable).with_name("scrapeqc"), *arguments]
     return subprocess.run(line, stderr=subprocess.PIPE, text=True, **options)
@@ -127,6 +141,13 @@ def test_a_command_does_not_blame_the_data_for_a_full_temporary_folder(disk, tmp
     result = command("check", tmp_path / "run.jsonl.gz", env={"TMPDIR": str(disk.path)})
     assert result.returncode == 2
     assert result.stderr.startswith(f"scrapeqc: {disk.path}: No space left for temporary files.")
+
+
+def test_the_portals_commands_say_that_the_disk_is_full(disk):
+    disk.fill()
+    result = Portal(disk.path).manage("bootstrap", "--org=acme", "--email=admin@example.com")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert result.stderr.startswith("The portal's disk is full.")
 
 
 def test_a_command_says_when_its_standard_output_has_no_room(disk):

@@ -1,0 +1,1 @@
+"""The fault test, which runs on demand: `make faults`."""
