@@ -13,7 +13,7 @@ from scrapeqc.profiling.distinct import DistinctKeys, Room
 from scrapeqc.profiling.model import FieldProfile
 from scrapeqc.profiling.sampling import Sampler
 from scrapeqc.reading.batches import Batch, Column, Consumer
-from scrapeqc.reading.cells import Kind
+from scrapeqc.reading.cells import EXACT, Kind
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
 from scrapeqc.reading.sources import Table
@@ -81,7 +81,8 @@ class FieldTally:
             if left and (chosen := column.kind == kind.value).any():
                 sizes = column.size[chosen]
                 self._sizes[kind].add(sizes, len(sizes))
-                self.number_bytes += spelled_bytes(sizes) if kind == Kind.NUMBER else 0
+                if kind == Kind.NUMBER:
+                    self.number_bytes += spelled_bytes(sizes[np.abs(sizes) < EXACT])
                 left -= len(sizes)
 
     def profile(self, table: str | None) -> FieldProfile:

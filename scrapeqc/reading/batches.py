@@ -46,7 +46,7 @@ class Batch(NamedTuple):
     # The record that each entry belongs to, counted from 0. List elements share their record's.
     rows: NDArray[np.int64]
     columns: dict[Field, Column]
-    # Of all values but numbers.
+    # As `Cell.bytes` counts them.
     value_bytes: int
     # The entries of sampled records, and each field's text for those entries.
     sampled: NDArray[np.intp]

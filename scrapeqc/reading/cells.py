@@ -20,6 +20,8 @@ BLANK = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]*"
 SQL_PADDING = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
 # The alternative that matches strings keeps them out of the replacement.
 _WHOLE_FLOAT = r'("(?:[^"\\]|\\.)*")|\.0([,\]}])'
+# From here on, a double cannot hold every whole number.
+EXACT = 2**53
 NOT_FINITE = ("NaN", "nan", "inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity")
 
 
@@ -54,7 +56,7 @@ class Cell:
         """A hash that is equal for equal values, however they were spelled. Only empty is 0."""
         text, number = self.text, self.number
         return f"""CASE WHEN {self.has_kind(Kind.TEXT)} THEN hash({text})
-            WHEN abs({number}) < {2**53} THEN ~hash({number})
+            WHEN abs({number}) < {EXACT} THEN ~hash({number})
             WHEN {self.has_kind(Kind.EMPTY)} THEN 0 ELSE ~hash({self._spelled_out}) END"""
 
     @property
@@ -65,8 +67,10 @@ class Cell:
 
     @property
     def bytes(self) -> str:
-        """0 for a number, whose bytes follow from its value."""
-        return f"""CASE WHEN {self.kind} <= {Kind.NUMBER:d} OR {self.opened} THEN 0
+        """0 for a number below `EXACT`, whose bytes follow from its value."""
+        is_long = f"{self.has_kind(Kind.NUMBER)} AND abs({self.number}) >= {EXACT}"
+        return f"""CASE WHEN {is_long} THEN strlen({self._digits})
+            WHEN {self.kind} <= {Kind.NUMBER:d} OR {self.opened} THEN 0
             ELSE strlen({self.text}) END"""
 
     @property

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scrapeqc.reading import strays
 from scrapeqc.reading.batches import Column, to_numpy
-from scrapeqc.reading.cells import Cell, Kind
+from scrapeqc.reading.cells import EXACT, Cell, Kind
 from scrapeqc.reading.shortcuts import FALSE_KEY, TRUE_KEY, Shortcut
 from scrapeqc.reading.texts import Texts
 
@@ -69,7 +69,7 @@ def _read_numbers(cell: Shortcut, texts: Texts, arrays: Iterator[Any]) -> _Value
     filled, key, numbers = texts.sizes > 0, to_numpy(next(arrays)), next(arrays)
     size = np.where(filled, to_numpy(numbers), 0.0)
     is_all_read = numbers.length - numbers.view().null_count == np.count_nonzero(filled)
-    is_exact = is_all_read and np.abs(size).max() < 2**53
+    is_exact = is_all_read and np.abs(size).max() < EXACT
     is_plain = is_exact and (cell.is_typed or not strays.has_odd_numbers(texts))
     return (filled, key, size) if is_plain else None
 

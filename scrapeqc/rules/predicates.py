@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from scrapeqc.reading.cells import Cell, Kind, Probe
+from scrapeqc.reading.cells import EXACT, Cell, Kind, Probe
 from scrapeqc.reading.query import literal
 from scrapeqc.rules.model import Rule, Scalar
 
@@ -49,7 +49,7 @@ def is_one_of(choices: Sequence[Scalar], cell: Cell) -> str:
     flags = [str(choice).lower() for choice in choices if isinstance(choice, bool)]
     numbers = [choice for choice in choices if not isinstance(choice, str | bool)]
     texts = [choice for choice in choices if isinstance(choice, str)]
-    exact = [repr(float(number)) for number in numbers if abs(number) < 2**53]
+    exact = [repr(float(number)) for number in numbers if abs(number) < EXACT]
     # Whole numbers too long for a double are compared by their digits.
     digits = [text for text in map(str, [*numbers, *texts]) if len(text) > 15]
     typed_texts = texts if cell.is_typed else []
