@@ -21,13 +21,15 @@ from apps.portal import monitoring
 from apps.portal.dashboard import Concern, Standing, matching, standings
 from apps.portal.first_visit import guide
 from apps.portal.next_steps import LOOKS, rows_for
-from apps.portal.pages import ACTION, FORM, MemberRequest, member_page, search_term
+from apps.portal.pages import ACTION, FORM, SHOW, MemberRequest, member_page, search_term
 from apps.robots.spans import parse_span
 
 ROBOTS_PER_PAGE = 25
 
 
+@never_cache
 @login_required
+@require_http_methods(SHOW)
 def home(request: HttpRequest) -> HttpResponse:
     members = list(memberships_of(cast(User, request.user)))
     if not members:
