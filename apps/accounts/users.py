@@ -12,6 +12,7 @@ from apps.accounts.access import memberships_of
 from apps.accounts.actors import Actor
 from apps.accounts.errors import Invalid
 from apps.accounts.models import User
+from apps.accounts.services import revoke_invitations_of
 from apps.accounts.validation import one_line, validate
 
 SETTINGS = ("email", "name", "is_active", "is_staff")
@@ -47,6 +48,8 @@ def save_user(*, actor: Actor, user: User, password: str = "", **settings: Any) 
         for member in memberships_of(current) if changes else ():
             with scope(organization=member.organization):
                 audit.record(actor, "member.login_changed", member, **changes)
+                if not current.is_active:
+                    revoke_invitations_of(member)
     return current
 
 

@@ -7,7 +7,8 @@ from anymail.exceptions import AnymailAPIError, AnymailInvalidAddress, AnymailRe
 from django.conf import settings
 from django.core.mail import EmailMultiAlternatives
 
-from apps.accounts.access import members_of
+from apps.accounts.access import invitations_of, members_of
+from apps.accounts.models import InvitationState
 from apps.alerts.bounces import bounces_of
 from apps.alerts.models import OutboxEmail
 from apps.alerts.retrying import NotSent
@@ -15,11 +16,15 @@ from apps.alerts.retrying import NotSent
 # A refused login is about our settings, not the message: the mail waits until they are put right.
 PASSING_HTTP_STATUSES = {401, 408, 429}
 SMTP_LOGIN_REQUIRED = 530
+# An invitation's email has this, and then the invitation's hash, as its key.
+INVITATION_KEY = "invitation:"
 
 
 def send(email: OutboxEmail) -> None:
     if email.secret and not email.text:
         raise NotSent("Its link was erased. Invite this person again.", final=True)
+    if email.key.startswith(INVITATION_KEY) and not _is_still_invited(email):
+        raise NotSent("The invitation no longer works.", final=True)
     recipient = members_of(email.organization).filter(user__email=email.recipient)
     if email.for_member and not recipient.filter(user__is_active=True).exists():
         raise NotSent("This person is no longer a member.", final=True)
@@ -34,6 +39,11 @@ def send(email: OutboxEmail) -> None:
             final=_is_final(error),
             retry_after=headers.get("Retry-After", ""),
         ) from error
+
+
+def _is_still_invited(email: OutboxEmail) -> bool:
+    found = invitations_of(email.organization).filter(sha256=email.key.removeprefix(INVITATION_KEY))
+    return any(invitation.state == InvitationState.PENDING for invitation in found)
 
 
 def _hand_over(email: OutboxEmail) -> None:

@@ -9,6 +9,7 @@ from apps.accounts.invitations import create_invitation
 from apps.accounts.models import Invitation, Organization
 from apps.alerts.letters import render_letter
 from apps.alerts.outbox import queue_email
+from apps.alerts.transport import INVITATION_KEY
 
 
 def invite(*, actor: Actor, organization: Organization, email: str, role: str) -> Invitation:
@@ -27,7 +28,7 @@ def invite(*, actor: Actor, organization: Organization, email: str, role: str) -
             secret=True,
             organization=organization,
             recipients=[invitation.email],
-            key=f"invitation:{invitation.sha256}",
+            key=INVITATION_KEY + invitation.sha256,
             **render_letter("invitation", can_be_muted=False, subject=subject, context=context),
         )
     return invitation
