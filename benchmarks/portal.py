@@ -20,9 +20,9 @@ from statistics import median
 from typing import Any
 
 import scrapeqc
-from benchmarks.emits import MANAGE, Connection, portal, wait_for
 from benchmarks.listings import write_listings
 from benchmarks.rules import RULES
+from benchmarks.serving import MANAGE, Connection, portal, wait_for
 from benchmarks.timing import SCRAPEQC, run_timed
 
 MUST, GOAL, MOST_RATIO = 1.5, 0.5, 1.3
@@ -39,7 +39,7 @@ class Organization:
         link = Connection(self.port, self.key)
         content = None if body is None else json.dumps(body)
         link.http.request(method if content else "GET", f"/api/v1/{path}", content, link.headers)
-        return answer(link)
+        return json.loads(link.answer())
 
     def upload(self, robot: str, path: Path) -> tuple[int, float]:
         """The run, and when its last byte was sent."""
@@ -56,7 +56,7 @@ class Organization:
             link.http.sock.sendfile(file)
         link.http.send(tail)
         sent = time.perf_counter()
-        return answer(link)["id"], sent
+        return json.loads(link.answer())["id"], sent
 
     def wait(self, run: int, sent: float, poll: float = POLL_SECONDS) -> float:
         while (status := self.call(f"runs/{run}/")["status"]) == "CHECKING":
@@ -67,14 +67,6 @@ class Organization:
 
     def time(self, robot: str, path: Path, poll: float = POLL_SECONDS) -> float:
         return self.wait(*self.upload(robot, path), poll)
-
-
-def answer(link: Connection) -> Any:
-    response = link.http.getresponse()
-    content = response.read()
-    if response.status >= 300:
-        raise SystemExit(f"The portal answered {response.status}: {content[:300]!r}")
-    return json.loads(content)
 
 
 def report(label: str, seconds: list[float]) -> float:

@@ -13,10 +13,10 @@ from contextlib import ExitStack
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks.emits import portal
 from benchmarks.features import rest
 from benchmarks.features.catalog import COMMANDS, FEATURES, RUN, SCRIPTS
 from benchmarks.features.isolation import in_new_process
+from benchmarks.serving import portal
 from benchmarks.timing import SCRAPEQC, Cost, run_timed
 
 OFFERED = {"python": set(FEATURES) - set(SCRIPTS), "command": set(COMMANDS), "rest": rest.OFFERED}

@@ -9,8 +9,8 @@ from uuid import uuid4
 
 import requests
 
-from benchmarks.emits import wait_for
 from benchmarks.features.catalog import EXPORTS, GOOD_RUNS, PREVIOUS, READS, RULES, RUN
+from benchmarks.serving import wait_for
 from benchmarks.timing import Cost
 
 OFFERED = {*READS, *RULES, *EXPORTS, "train", "judge", "backtest", "drill", "diff", "entities"}
