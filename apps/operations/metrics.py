@@ -11,7 +11,7 @@ from apps.alerts.models import OutboxEmail, WebhookMessage
 from apps.operations.backlog import jobs_waiting, longest_waits
 from apps.operations.heartbeats import clusters_alive
 from apps.operations.verdict_times import histogram
-from apps.runs.models import Run, RunFile, Status
+from apps.runs.models import KEPT, Run, RunFile, Status
 
 
 class PortalMetrics(Collector):
@@ -28,7 +28,7 @@ class PortalMetrics(Collector):
             buckets=buckets,
             sum_value=seconds,
         )
-        stored = RunFile._base_manager.aggregate(size=Sum("size", default=0))["size"]
+        stored = RunFile._base_manager.filter(KEPT).aggregate(size=Sum("size", default=0))["size"]
         yield GaugeMetricFamily("scrapeqc_run_files_bytes", "Run files in storage.", stored)
 
 

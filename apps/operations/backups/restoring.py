@@ -41,7 +41,6 @@ def restore_backup(folder: Path) -> Manifest:
         # Over the one that was generated when this command started.
         (settings.SCRAPEQC_HOME / SECRET_KEY).write_bytes((folder / SECRET_KEY).read_bytes())
         settings.SECRET_KEY = (folder / SECRET_KEY).read_text()
-    os.sync()
     return manifest
 
 
