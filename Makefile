@@ -25,11 +25,11 @@ demo: install
 # Without Chromium the browser tests skip, which must not pass for success in CI.
 test: lint
 	@[ -z "$$CI" ] || command -v chromium >/dev/null || { echo "CI needs chromium on PATH." >&2; exit 1; }
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # The tests that use the database, again, on a PostgreSQL that is started for them.
 test-postgres: install
-	$(BIN)/python -m tests.services $(BIN)/pytest --numprocesses 2 -m database \
+	$(BIN)/python -m tests.services $(BIN)/pytest --numprocesses 2 --dist worksteal -m database \
 		--ignore tests/engine --ignore tests/browser
 
 lint: install
