@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django import db
+
 from apps.robots.models import Job
 from apps.runs.models import Run
 from config.logs import log_fields
@@ -33,7 +35,10 @@ def logged_attempt(job: Job) -> Iterator[None]:
 
 def _outcome(job: Job) -> str:
     """From the database, since the job in hand may show a result that was rolled back."""
-    stored = type(job)._base_manager.filter(pk=job.pk).first()
+    try:
+        stored = type(job)._base_manager.filter(pk=job.pk).first()
+    except db.Error:
+        return "unknown"
     if stored is None:
         return "deleted"
     if stored.pending:

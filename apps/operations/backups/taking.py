@@ -4,8 +4,6 @@ A file is stored before its row commits, and never changes. So the database is c
 then the files that the copy refers to.
 """
 
-import os
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -29,6 +27,7 @@ from apps.operations.backups.manifest import (
     fingerprint,
     hash_of,
 )
+from scrapeqc.disk import sync
 
 THREADS = 8
 MAX_ROUNDS = 10
@@ -54,9 +53,11 @@ def take_backup(folder: Path) -> Taken:
         hashes[SECRET_KEY] = hash_of(folder / SECRET_KEY)
     key = fingerprint(settings.SECRET_KEY)
     manifest = Manifest(VERSION, timezone.now(), connection.vendor, migrations, key, hashes)
-    _flush(folder.rglob("*"))
+    for path in folder.rglob("*"):
+        sync(path)
     manifest.write(folder)
-    _flush([folder / MANIFEST, folder])
+    sync(folder / MANIFEST)
+    sync(folder)
     flawed = [n for n, sha in recorded.items() if n not in copied or sha not in ("", copied[n])]
     return Taken(manifest, sorted(flawed))
 
@@ -96,13 +97,3 @@ def _copy(files: Path, name: str) -> str | None:
     with stored, (files / name).open("wb") as copy:
         copy.writelines(stored.chunks(2**20))
     return hash_of(files / name)
-
-
-def _flush(paths: Iterable[Path]) -> None:
-    """So that a backup which has been reported as done survives a power cut."""
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
