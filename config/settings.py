@@ -157,7 +157,7 @@ DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_data
 CACHES = {
     # In the database, so that every web process counts failed logins and used codes together.
     "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "BACKEND": "apps.accounts.login_cache.LoginCache",
         "LOCATION": "login_cache",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     },

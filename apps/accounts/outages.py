@@ -8,6 +8,8 @@ from django import db
 from apps.accounts.errors import ServiceError
 from scrapeqc.disk import causes, is_disk_full
 
+# The second is for a write-ahead log whose index has no room.
+_SQLITE_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 _SQLITE_AWAY = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -63,7 +65,7 @@ def outage_behind(error: BaseException | None) -> Outage | None:
 
 def _database_is_full(error: BaseException) -> bool:
     return isinstance(error, db.Error) and (
-        _sqlite_code(error) == sqlite3.SQLITE_FULL or _sqlstate(error) == _POSTGRES_FULL
+        _sqlite_code(error) in _SQLITE_FULL or _sqlstate(error) == _POSTGRES_FULL
     )
 
 
@@ -71,14 +73,14 @@ def _database_is_away(error: BaseException) -> bool:
     if not isinstance(error, db.Error):
         return False
     if code := _sqlite_code(error):
-        return code in _SQLITE_AWAY
+        return code & 0xFF in _SQLITE_AWAY  # without its extension
     if state := _sqlstate(error):
         return state.startswith(_POSTGRES_AWAY)
     return isinstance(error, db.OperationalError | db.InterfaceError)  # no server gave a reason
 
 
 def _sqlite_code(error: BaseException) -> int:
-    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF  # without its extension
+    return getattr(error.__cause__, "sqlite_errorcode", 0)
 
 
 def _sqlstate(error: BaseException) -> str:

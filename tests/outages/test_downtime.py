@@ -6,6 +6,8 @@ import pytest
 import time_machine
 from django.core.files.storage import default_storage
 from django.db import OperationalError, transaction
+from django.db.backends.utils import CursorWrapper
+from django.test import Client
 from django.utils import timezone
 
 from apps.pipeline import checking, child
@@ -16,7 +18,7 @@ from apps.robots.jobs import MAX_ATTEMPTS, Lease
 from apps.runs.models import Run
 from apps.runs.services import upload_run
 from tests.api.conftest import refused
-from tests.samples import jsonl, products
+from tests.samples import PASSWORD, jsonl, products
 from tests.services import HOST, free_ports
 
 
@@ -119,6 +121,21 @@ def test_a_commit_whose_answer_is_lost_keeps_its_files(actors, robot, scoped):
             before_commit=lambda run: transaction.on_commit(lose_connection),
         )
     assert default_storage.exists(Run.objects.get().files.get().content.name)
+
+
+def test_a_login_that_cannot_be_counted_is_an_outage_and_not_too_many_attempts(
+    members, settings, monkeypatch
+):
+    def refuse_writes(cursor, sql, *rest, execute=CursorWrapper._execute):
+        return lose_connection() if sql.startswith("INSERT") else execute(cursor, sql, *rest)
+
+    cache = {"BACKEND": "apps.accounts.login_cache.LoginCache", "LOCATION": "login_cache"}
+    settings.CACHES = settings.CACHES | {"default": cache}
+    login = {"login": "admin@example.com", "password": PASSWORD}
+    monkeypatch.setattr(CursorWrapper, "_execute", refuse_writes)
+    answer = Client(raise_request_exception=False).post("/accounts/login/", login)
+    assert answer.status_code == 503
+    assert "database does not answer" in answer.text
 
 
 def test_the_portals_own_downtime_makes_no_run_defunct_and_no_robot_late(
