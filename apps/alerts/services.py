@@ -29,12 +29,13 @@ def raise_alert(
 
     A repeat of `key` does nothing. `headline`, `detail` and `url` are what the daily email says of
     it. `write_letter` is told whether this is the last of its series to be sent at once today.
+
+    Call it with the series' robot locked, or two workers could both count two earlier alerts.
+    Locking the organization here would deadlock with an upload, which locks that first.
     """
     today = timezone.now().astimezone(UTC).date()
     series = hashlib.sha256(series.encode(errors="replace")).hexdigest()
     with scope(organization=organization), transaction.atomic():
-        # Two workers must not both count two earlier alerts.
-        Organization.objects.select_for_update(no_key=True).get(pk=organization.pk)
         if Alert.objects.filter(key=key).exists():
             return
         earlier = Alert.objects.filter(series=series, day=today).count()

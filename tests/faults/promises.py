@@ -103,4 +103,12 @@ def no_alert_lost(deployment, arrivals):
             yield f"This email never reached the mail server: {subject}"
 
 
-PROMISES = (one_right_verdict_each, one_delivery_each, no_alert_lost)
+def no_fault_of_its_own(deployment, arrivals):
+    """A repeat hides these from the other checks."""
+    signs = ("deadlock detected", "Internal Server Error")
+    for machine in deployment.machines:
+        log = machine.log.read_text()
+        yield from (f"{machine.log} says: {sign}" for sign in signs if sign in log)
+
+
+PROMISES = (one_right_verdict_each, one_delivery_each, no_alert_lost, no_fault_of_its_own)

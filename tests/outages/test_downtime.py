@@ -1,15 +1,18 @@
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.test import Client
 from django.utils import timezone
 
+from apps.accounts.services import lock_organization
 from apps.pipeline import checking, child
 from apps.pipeline.listening import DOWN_AFTER, note_listening
 from apps.pipeline.serving.leftovers import remove_leftovers
@@ -136,6 +139,23 @@ def test_a_login_that_cannot_be_counted_is_an_outage_and_not_too_many_attempts(
     answer = Client(raise_request_exception=False).post("/accounts/login/", login)
     assert answer.status_code == 503
     assert "database does not answer" in answer.text
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one lock, and no deadlock")
+@pytest.mark.django_db(transaction=True)
+def test_an_alert_does_not_wait_for_the_lock_that_an_upload_takes_first(
+    upload, organization, fresh
+):
+    def check():
+        connection.cursor().execute("SET lock_timeout = '1s'")
+        checking.check_run(run.pk)
+        connection.close()
+
+    run = upload(files=[ContentFile(b"[{", "cut.json")], wait=False)
+    with transaction.atomic(), ThreadPoolExecutor(1) as worker:
+        lock_organization(organization)
+        worker.submit(check).result()
+    assert fresh(run).status == "FAILED"
 
 
 def test_the_portals_own_downtime_makes_no_run_defunct_and_no_robot_late(
