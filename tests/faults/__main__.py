@@ -8,6 +8,7 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -102,4 +103,8 @@ def summarize(deployment, arrivals):
     print(f"Stored files that belong to no run: {deployment.stored_files() - files}")
 
 
-main()
+try:
+    main()
+except (Exception, KeyboardInterrupt):
+    traceback.print_exc()
+    os._exit(1)  # the servers are stopped, and senders would go on trying to reach them
