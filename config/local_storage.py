@@ -15,7 +15,7 @@ class Folder(FileSystemStorage):
 
     def _save(self, name: str, content: "File[Any]") -> str:
         try:
-            name = super()._save(name, content)  # type: ignore[misc]
+            name = str(super()._save(name, content))  # type: ignore[misc]
             for path in (Path(name), *Path(name).parents):
                 sync(Path(self.location, path))
         except OSError:
