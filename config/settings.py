@@ -257,6 +257,7 @@ _clusters = {
     "webhooks": _cluster(workers=1, timeout=40),
     "entities": _cluster(workers=1, timeout=SCRAPEQC_CHECK_SECONDS + 600),
 }
+SCRAPEQC_QUEUES = tuple(_clusters)
 Q_CLUSTER = {
     "name": "scrapeqc",
     "cluster_name": "quick",

@@ -30,7 +30,7 @@ def jobs_waiting() -> dict[str, int]:
 def longest_waits() -> dict[str, float]:
     """For each queue, the seconds since its oldest waiting work was put there."""
     now = timezone.now()
-    queues = settings.Q_CLUSTER["ALT_CLUSTERS"]
+    queues = settings.SCRAPEQC_QUEUES
     return {queue: (now - _waiting_since(queue, now)).total_seconds() for queue in queues}
 
 

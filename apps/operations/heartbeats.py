@@ -34,4 +34,4 @@ class Heart:
 def clusters_alive() -> dict[str, int]:
     recent = Heartbeat.objects.filter(seen_at__gte=Now() - DEAD_AFTER)
     alive = Counter(recent.values_list("queue", flat=True))
-    return {queue: alive[queue] for queue in settings.Q_CLUSTER["ALT_CLUSTERS"]}
+    return {queue: alive[queue] for queue in settings.SCRAPEQC_QUEUES}

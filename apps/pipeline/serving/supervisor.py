@@ -36,7 +36,7 @@ class Supervisor:
         self.stop_requests = 0
 
     def add_clusters(self) -> None:
-        for queue in settings.Q_CLUSTER["ALT_CLUSTERS"]:
+        for queue in settings.SCRAPEQC_QUEUES:
             probe = REGULAR_TASKS.get(queue, "apps.pipeline.serving.cluster.do_nothing")
             self.children.append(Cluster(queue, probe, self.env, self.scratch))
 
