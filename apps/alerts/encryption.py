@@ -15,7 +15,7 @@ class Unreadable(str):
     stored: str
 
 
-class EncryptedText(models.TextField):  # type: ignore[type-arg]
+class EncryptedText(models.TextField):
     """It cannot be searched: the same text is stored differently each time."""
 
     def get_prep_value(self, value: Any) -> Any:

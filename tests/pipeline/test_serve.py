@@ -38,8 +38,9 @@ def upload_unreadable_run(portal, key):
 @pytest.mark.slow
 def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_wedges(tmp_path):
     with smtp_server() as mailbox:
-        mailbox.refuse_data = ["451 try later"]
-        portal = Portal(tmp_path, EMAIL_URL=f"smtp://127.0.0.1:{mailbox.port}")
+        mailbox.refuse_data = ["451 try later, aws-secret"]
+        mail_server = f"smtp://127.0.0.1:{mailbox.port}"
+        portal = Portal(tmp_path, EMAIL_URL=mail_server, AWS_SECRET_ACCESS_KEY="aws-secret")
         printed = portal.manage("bootstrap", "--org=acme", "--email=admin@example.com").stdout
         with portal.running("serve"):
             started(portal)
@@ -52,12 +53,17 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
                 process.suspend()
             wait_for(lambda: all_ended(before))
 
-            run_id = upload_unreadable_run(portal, printed.splitlines()[-1])
+            key = printed.splitlines()[-1]
+            run_id = upload_unreadable_run(portal, key)
             (message,) = wait_for(lambda: mailbox.messages)
+            assert status(f"{portal.url}/api/v1/{key}/") == 404
 
     assert message["To"] == "admin@example.com"
     assert f"{portal.url}/o/acme/runs/{run_id}/" in body(message)
     assert "The scans cluster has done no work" in portal.log.read_text()
+    # The web server logged the path with the key in it, and a worker the mail server's answer.
+    assert "/api/v1/sqc_[hidden]/" in portal.log.read_text()
+    assert "try later, [hidden]" in portal.log.read_text()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
