@@ -23,7 +23,7 @@ EXPORTED: dict[str, tuple[str, ...]] = {
     "alerts.Bounce": (),
     "alerts.MutedTopic": (),
     "alerts.Notification": (),
-    "alerts.OutboxEmail": (),
+    "alerts.OutboxEmail": ("key",),  # an invitation's holds the hash of its token
     "alerts.Webhook": ("url", "secret"),
     "alerts.WebhookMessage": (),
     "approvals.Evidence": (),

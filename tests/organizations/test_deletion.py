@@ -62,7 +62,7 @@ def test_everything_goes_and_nothing_of_another_organization(
     refused(api.get("robots/"), 401)
     assert [developer.get(f"/o/{slug}/").status_code for slug in ("acme", "next")] == [404, 200]
     work()
-    carry_out(Deletion.objects.get())
+    carry_out(Deletion.objects.get(slug="acme"))
     assert (rows_of(organization), rows_of(other)) == ([], before)
     assert list(Organization.objects.all()) == [other]
     assert default_storage.listdir("") == ([str(other.pk)], []) and len(stored_files()) == 1
