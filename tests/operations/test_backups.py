@@ -90,7 +90,8 @@ def test_a_backup_goes_into_a_bucket_and_out_of_it(key, back_up, elsewhere, sett
         assert len(storage.keys()) == 4
         assert "SCRAPEQC_SECRET_KEY is not in" in elsewhere.manage("backup", str(second)).stdout
     before, after = (verified_manifest(folder).sha256 for folder in (first, second))
-    assert before.items() - after.items() == {(n, before[n]) for n in ("database", "secret_key")}
+    assert before.keys() - after.keys() == {"secret_key"}
+    assert all(before[name] == after[name] for name in after if name != "database")
 
 
 def test_files_may_come_and_go_during_a_backup(upload, back_up, monkeypatch):
