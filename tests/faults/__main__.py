@@ -49,7 +49,7 @@ def main():
 def run(deployment, arrivals, seed):
     scrapers = [Scraper(machine, deployment.key) for machine in deployment.machines]
     scrapers[0].set_up(sorted({arrival.robot for arrival in arrivals}), deployment.endpoint.url)
-    chaos, started = Chaos(deployment, seed), time.monotonic()
+    chaos, started = Chaos(deployment, arrivals, seed), time.monotonic()
     with chaos.raging():
         send(arrivals, scrapers)
     calm = time.monotonic()

@@ -22,10 +22,14 @@ VICTIMS = {
 
 
 class Chaos:
-    """Each family of faults has a thread, so that they overlap."""
+    """Each family of faults has a thread, so that they overlap.
 
-    def __init__(self, deployment, seed):
-        self.deployment, self.seed = deployment, seed
+    Faults are spaced by the runs that get through, not by the clock: a slow machine would
+    otherwise do nothing but start processes again.
+    """
+
+    def __init__(self, deployment, arrivals, seed):
+        self.deployment, self.arrivals, self.seed = deployment, arrivals, seed
         self.counts = Counter()
         self._over = threading.Event()
 
@@ -44,9 +48,16 @@ class Chaos:
         for thread in threads:
             thread.result()
 
-    def _calm(self, dice, shortest, longest):
-        """Wait, and say whether to go on."""
-        return not self._over.wait(dice.uniform(shortest, longest))
+    def _calm(self, dice, fewest, most):
+        """Wait until about so many percent more of the runs are in. Say whether to go on."""
+        wanted = self._percent_in() + dice.uniform(fewest, most)
+        while not self._over.wait(dice.uniform(0.2, 1)):
+            if self._percent_in() >= wanted:
+                return True
+        return False
+
+    def _percent_in(self):
+        return 100 * sum(bool(arrival.run) for arrival in self.arrivals) / len(self.arrivals)
 
     def _note(self, fault):
         self.counts[fault] += 1
@@ -55,7 +66,7 @@ class Chaos:
     def _kill_processes(self, dice):
         while True:
             for name in dice.sample(list(VICTIMS), len(VICTIMS)):
-                if not self._calm(dice, 1, 5):
+                if not self._calm(dice, 0.2, 1.5):
                     return
                 if found := self._find(dice.choice(self.deployment.machines), *VICTIMS[name]):
                     process, parent = dice.choice(found)
@@ -70,7 +81,7 @@ class Chaos:
         return found
 
     def _crash_machines(self, dice):
-        while self._calm(dice, 60, 110):
+        while self._calm(dice, 28, 45):
             machine = dice.choice(self.deployment.machines)
             machine.crash()
             self._note("killed: a whole `serve`")
@@ -83,23 +94,23 @@ class Chaos:
         self._interrupt(dice, self.deployment.storage, "storage away")
 
     def _interrupt(self, dice, server, fault):
-        while self._calm(dice, 30, 70):
+        while self._calm(dice, 15, 30):
             server.stop()
             self._note(fault)
-            self._calm(dice, 5, 25)
+            self._over.wait(dice.uniform(5, 25))
             server.start()
 
     def _restart_postgres(self, dice):
-        while self._calm(dice, 30, 70):
+        while self._calm(dice, 15, 30):
             mode = dice.choice(["fast", "immediate"])
             self.deployment.postgres.stop(mode)
             self._note(f"PostgreSQL stopped ({mode})")
-            self._calm(dice, 0, dice.choice([2, 40]))  # at times for longer than a lease
+            self._over.wait(dice.choice([0, 5, 35]))  # at times for longer than a lease
             self.deployment.postgres.start()
 
     def _lock_sqlite(self, dice):
-        while self._calm(dice, 30, 70):
+        while self._calm(dice, 15, 30):
             with self.deployment.sql() as connection:
                 connection.execute("BEGIN IMMEDIATE")
                 self._note("SQLite locked")
-                self._calm(dice, *dice.choice([(2, 10), (32, 40)]))  # writers give up after 30
+                self._over.wait(dice.choice([2, 10, 35]))  # writers give up after 30
