@@ -6,6 +6,7 @@ from django_scopes import scopes_disabled
 
 from apps.accounts.actors import Actor
 from apps.accounts.keys import create_key
+from apps.accounts.models import Deletion
 from apps.accounts.services import add_member, create_organization
 from apps.alerts.outbox import queue_email
 from apps.alerts.webhooks import create_webhook, send_test
@@ -45,6 +46,7 @@ def add_one_of_everything(number):
     send_test(actor=Actor.system(), webhook=webhook)
     letter = dict.fromkeys(["subject", "text", "html", "key"], "<b>Broken</b>")
     queue_email(organization=organization, recipients=[member.email], **letter)
+    Deletion.objects.create(former_id=0, slug="gone", requested_by="<b>", due_at=None)
 
 
 def test_admin_has_no_login_form_of_its_own(client, staff):
