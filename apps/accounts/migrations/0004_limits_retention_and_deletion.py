@@ -17,7 +17,8 @@ class Migration(migrations.Migration):
             name="calls_per_minute",
             field=models.PositiveIntegerField(
                 blank=True,
-                help_text="For all its keys together. Empty for the server's default, 0 for no limit.",
+                help_text="For all its keys together. "
+                "Empty for the server's default, 0 for no limit.",
                 null=True,
                 verbose_name="API calls a minute",
             ),
@@ -41,7 +42,8 @@ class Migration(migrations.Migration):
             name="keep_runs_days",
             field=models.PositiveIntegerField(
                 blank=True,
-                help_text="From its arrival, for a run that was not delivered. Empty keeps them for ever.",
+                help_text="From its arrival, for a run that was not delivered. "
+                "Empty keeps them for ever.",
                 null=True,
                 validators=[
                     django.core.validators.MinValueValidator(1),
@@ -60,7 +62,8 @@ class Migration(migrations.Migration):
             name="storage_limit_mb",
             field=models.PositiveIntegerField(
                 blank=True,
-                help_text="For all its run files together. Empty for the server's default, 0 for no limit.",
+                help_text="For all its run files together. "
+                "Empty for the server's default, 0 for no limit.",
                 null=True,
                 verbose_name="storage limit (MB)",
             ),
