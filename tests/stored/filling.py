@@ -1,4 +1,4 @@
-"""Fills the sample database by the REST API, and notes what the API then answers."""
+"""Fills the sample database by the REST API, notes what that answers, and backs it up."""
 
 import io
 import json
@@ -75,3 +75,4 @@ def main(samples):
     (samples / "receipt.json").write_text(json.dumps(receipt, indent=1))
     logins = {"email": EMAIL, "password": PASSWORD, "key": key}
     (settings.SCRAPEQC_HOME / "logins.json").write_text(json.dumps(logins))
+    call_command("backup", settings.SCRAPEQC_HOME / "backup", stdout=printed)

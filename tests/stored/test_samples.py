@@ -13,7 +13,7 @@ from scrapeqc.stored import Stored
 from tests.client.conftest import site  # noqa: F401
 from tests.stored.contents import STORED, THIS_RELEASE, in_portal, lost
 
-RELEASES = sorted(path.parent for path in STORED.glob("*/home.tar.xz"))
+RELEASES = sorted(path.parent for path in STORED.glob("*/portal.tar.xz"))
 FILES = sorted(STORED.glob("*/[A-Z]*.json"))
 releases = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 files = pytest.mark.parametrize("file", FILES, ids=lambda path: str(path.relative_to(STORED)))
@@ -85,6 +85,6 @@ def test_a_run_that_a_newer_client_kept_is_left_alone(site, tmp_path):  # noqa: 
 @pytest.mark.slow
 @releases
 def test_an_old_database_is_upgraded_and_used(release, tmp_path):
-    with tarfile.open(release / "home.tar.xz") as archive:
+    with tarfile.open(release / "portal.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     in_portal("tests.stored.visiting", tmp_path, release)

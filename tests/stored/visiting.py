@@ -1,9 +1,10 @@
-"""Upgrades a sample database, and uses it as its people would."""
+"""Restores a sample database, upgrades it, and uses it as its people would."""
 
 import hashlib
 import json
 
 from django.conf import settings
+from django.core.management import call_command
 from django.test import Client
 
 from apps.pipeline.management.migrating import migrate_quietly
@@ -32,6 +33,7 @@ def read_pages(logins, receipt):
 
 
 def main(samples):
+    call_command("restore", settings.SCRAPEQC_HOME / "backup")
     migrate_quietly()
     logins = json.loads((settings.SCRAPEQC_HOME / "logins.json").read_text())
     receipt = json.loads((samples / "receipt.json").read_text())

@@ -1,25 +1,20 @@
 """`make samples`: writes what this release stores, for every later release to open."""
 
 import shutil
-import sqlite3
 import sys
 import tarfile
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 from tests.stored.contents import STORED, THIS_RELEASE, in_portal
 
 
 def pack(home, target):
-    with closing(sqlite3.connect(home / "scrapeqc.sqlite3")) as database:
-        database.executescript("PRAGMA journal_mode=DELETE; VACUUM")
-
     def anonymous(entry):
         return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
     with tarfile.open(target, "w:xz") as archive:
-        for name in ("scrapeqc.sqlite3", "uploads", "logins.json"):
+        for name in ("backup", "logins.json"):
             archive.add(home / name, name, filter=anonymous)
 
 
@@ -32,7 +27,7 @@ def main():
         samples.mkdir()
         in_portal("tests.stored.engine_files", home, samples)
         in_portal("tests.stored.filling", home, samples)
-        pack(home, samples / "home.tar.xz")
+        pack(home, samples / "portal.tar.xz")
         shutil.copytree(samples, target)
     print(f"Wrote {target}")
 
