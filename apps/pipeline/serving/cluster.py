@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+import psutil
 from django import db
 from django.db import transaction
 from django_q.tasks import async_task
@@ -19,6 +20,9 @@ logger = logging.getLogger(__name__)
 
 PROBE_EVERY = 2.0
 WEDGED_AFTER = 20.0
+# On an overloaded machine, a cluster that was killed for loading slowly would never get to work.
+LONGEST_LOADING = 300.0
+LONGEST_LOADING = 300.0
 
 
 def do_nothing() -> None:
@@ -43,6 +47,7 @@ class Cluster(Child):
 
     def start(self) -> None:
         shutil.rmtree(self.pulse.folder, ignore_errors=True)
+        self.pulse.loaded_mark.unlink(missing_ok=True)
         super().start()
 
     def tend(self) -> None:
@@ -69,7 +74,13 @@ class Cluster(Child):
             with transaction.atomic():
                 async_task(self.probe, broker=self.probes, save=False, ack_failure=True)
             self.alive_at = self.sent_at = time.monotonic()
-        elif works:
+        elif works or self._is_loading(now):
             self.alive_at = now
         elif now - self.alive_at > WEDGED_AFTER:
             self.replace(f"has done no work for {WEDGED_AFTER:.0f} seconds")
+
+    def _is_loading(self, now: float) -> bool:
+        """It has not forked yet. On a busy machine, starting it again would never get further."""
+        if self.process is None or now - self.started_at > LONGEST_LOADING:
+            return False
+        return not psutil.Process(self.process.pid).children()
