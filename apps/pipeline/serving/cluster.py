@@ -20,8 +20,6 @@ logger = logging.getLogger(__name__)
 
 PROBE_EVERY = 2.0
 WEDGED_AFTER = 20.0
-# On an overloaded machine, a cluster that was killed for loading slowly would never get to work.
-LONGEST_LOADING = 300.0
 LONGEST_LOADING = 300.0
 
 
@@ -47,7 +45,6 @@ class Cluster(Child):
 
     def start(self) -> None:
         shutil.rmtree(self.pulse.folder, ignore_errors=True)
-        self.pulse.loaded_mark.unlink(missing_ok=True)
         super().start()
 
     def tend(self) -> None:

@@ -14,13 +14,10 @@ from django_q.signals import post_execute_in_worker, pre_execute
 class Pulse:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.loaded_mark = folder.with_suffix(".loaded")
         self.last_change = 0
 
     def report_from_workers(self) -> None:
-        """Call this in the cluster, once it has loaded and before it forks."""
-        with suppress(OSError):
-            self.loaded_mark.touch()
+        """Call this in the cluster, before it forks."""
         pre_execute.connect(self.task_began, weak=False)
         post_execute_in_worker.connect(self.task_ended, weak=False)
 
