@@ -15,6 +15,7 @@ from django.utils import timezone
 from apps.accounts.services import lock_organization
 from apps.pipeline import checking, child
 from apps.pipeline.listening import DOWN_AFTER, note_listening
+from apps.pipeline.serving import cluster
 from apps.pipeline.serving.leftovers import remove_leftovers
 from apps.pipeline.sweeper import sweep
 from apps.robots.jobs import MAX_ATTEMPTS, Lease
@@ -173,6 +174,22 @@ def test_the_portals_own_downtime_makes_no_run_defunct_and_no_robot_late(
         later(DOWN_AFTER * 0.9, listening=True)
     assert api.get(path).json()["status"] == "DEFUNCT"
     assert any("is late" in message.subject for message in mailoutbox)
+
+
+def test_a_cluster_that_is_slow_to_load_is_not_taken_for_wedged(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "PROBE_EVERY", 0)
+    monkeypatch.setattr(cluster, "WEDGED_AFTER", 0)
+    slow = cluster.Cluster("scans", "apps.pipeline.serving.cluster.do_nothing", {}, tmp_path)
+    slow.arguments = ["-c", "import signal; signal.pause()"]
+    try:
+        slow.tend()
+        slow.tend()
+        assert slow.running
+        monkeypatch.setattr(cluster, "LONGEST_LOADING", 0)
+        slow.tend()
+        assert not slow.running
+    finally:
+        slow.kill()
 
 
 def test_old_leftovers_of_killed_processes_are_removed(settings, tmp_path):
