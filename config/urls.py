@@ -2,8 +2,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 
 from apps.api.protocol.errors import no_such_call
-from apps.operations.views import metrics, readyz
-from config.health import healthz
+from apps.operations.views import healthz, metrics, readyz
 
 handler500 = "apps.portal.failures.server_error"
 

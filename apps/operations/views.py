@@ -1,4 +1,5 @@
 from django.conf import settings
+from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseNotFound
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
@@ -7,6 +8,17 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_late
 
 from apps.operations.metrics import PortalMetrics
 from apps.operations.readiness import problems
+
+
+@require_safe
+@never_cache
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return HttpResponse("the database is unreachable\n", "text/plain", status=503)
+    return HttpResponse("ok\n", "text/plain")
 
 
 @require_safe
