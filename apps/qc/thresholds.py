@@ -39,10 +39,6 @@ class ThresholdRow:
     def edited(self) -> bool:
         return bool(self.min_by or self.max_by or self.ignore_by)
 
-    @property
-    def typed_by(self) -> str:
-        return ", ".join(dict.fromkeys(filter(None, (self.min_by, self.max_by, self.ignore_by))))
-
 
 def thresholds_of(robot: Robot) -> Thresholds | None:
     with scope(organization=robot.organization):

@@ -34,7 +34,8 @@ def test_a_typed_bound_is_absolute_and_that_persons_until_reset(
     request_training(actor=actors["developer"], robot=trained_robot)
     work()
     row = edit("developer", metrics={"rows": {"max": 150}})["rows"]
-    assert (row.min, row.max, row.typed_by) == (0, 150, "admin@example.com")
+    assert (row.min, row.max) == (0, 150)
+    assert row.min_by == row.max_by == "admin@example.com"
     failed = upload()
     assert failed.status == "QC_FAIL"
 
