@@ -153,7 +153,7 @@ def _approval_reasons(snapshot: Snapshot) -> list[str]:
     robot = snapshot.robot
     reasons = ["This robot is set to ask for approval."] if robot.ask_approval else []
     if lost := lost_baseline(snapshot.run, snapshot.rules):
-        reasons.append(f"It could not be compared with the last delivery. {lost.removal_notice}")
+        reasons.append(f"It could not be compared with an earlier delivery. {lost.removal_notice}")
     shown = robot.snapshots.exclude(sent_at=None, delivered_at=None)
     if shown.filter(run=snapshot.run).exists():
         reasons.append(

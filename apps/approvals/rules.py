@@ -169,8 +169,7 @@ def _store(
 
 
 def lost_baseline(run: Run, rules: scrapeqc.Rules) -> Run | None:
-    """The run of the delivery that these rules would compare with, if its files are removed."""
+    """The run of a delivery that these rules would compare with, if its files are removed."""
     if not any(rule.rule in COMPARING for rule in rules.rules):
         return None
-    last, _ = baselines_of(run)
-    return last.run if last and last.run.files_removed_at else None
+    return next((one.run for one in baselines_of(run) if one and one.run.files_removed_at), None)

@@ -128,6 +128,18 @@ def test_a_run_whose_baseline_is_gone_is_not_delivered_unasked(snap, set_rules, 
     assert words in refused(preview, 410)["message"]
 
 
+def test_nor_is_one_whose_last_clean_baseline_is_gone(snap, send, set_rules, keep, actors):
+    set_rules([{"rule": "size_change", "threshold": 10}])
+    first, second = snap(), snap()
+    services.approve(actor=actors["customer"], snapshot=send(snap(count=3)))
+    keep(deliveries=1)
+    sweep_in(days=2)
+    services.withdraw(actor=actors["developer"], snapshot=second, reason="Wrong prices.")
+    still_shrunk = snap(count=3)
+    assert still_shrunk.state == State.WITH_CUSTOMER
+    assert f"The files of run {first.run_id} were removed" in still_shrunk.approval_reasons[0]
+
+
 def test_a_run_that_fell_silent_loses_its_emits_and_takes_no_more(robot, keep, api, work):
     run, body = f"runs/{api.post('robots/shop/runs/', {}).json()['id']}/", {"records": [{"a": 1}]}
     api.post(f"{run}emits/", body)
