@@ -22,7 +22,7 @@ from apps.accounts.services import lock_organization
 from apps.accounts.tenancy import tenant_models
 from apps.approvals.models import Export
 from apps.pipeline.exported_tables import EXPORTED, LEFT_OUT, each_row, readable
-from apps.runs.models import RunFile
+from apps.runs.models import Run, RunFile
 
 VERSION = 1
 CHUNK_BYTES = 2**20
@@ -36,12 +36,14 @@ def export_organization(*, actor: Actor, organization: Organization) -> Iterator
         current = lock_organization(organization)
         audit.record(actor, "organization.exported", current)
     # A table's end is noted before that of those it points to, so no row points past an end.
-    tables = [
-        _present_rows(model, current)
+    tables = {
+        model: _present_rows(model, current)
         for model in reversed(tenant_models())
-        if model._meta.label in EXPORTED
-    ]
-    return _zipped(_entries(current, tables[::-1]))
+        if model._meta.label in EXPORTED and model is not RunFile
+    }
+    # A live run's emits may become files at any moment, so those are read last, and have no end.
+    files = RunFile._base_manager.filter(organization=current, run__in=tables[Run])
+    return _zipped(_entries(current, [*reversed(tables.values()), files]))
 
 
 def download_organization(*, actor: Actor, organization: Organization) -> StreamingHttpResponse:
@@ -63,6 +65,8 @@ def _entries(organization: Organization, tables: list[QuerySet[Any]]) -> Iterato
     yield "organization.json", [_json(readable(organization), indent=2)]
     for rows in tables:
         yield f"tables/{rows.model._meta.label_lower}.jsonl", _lines(rows)
+    # After all the tables, which would otherwise be hours apart.
+    for rows in tables:
         for file in each_row(rows) if rows.model in (RunFile, Export) else ():
             if not (path := _path(file)):
                 continue

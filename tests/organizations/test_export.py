@@ -60,6 +60,19 @@ def test_the_export_has_every_row_and_file_and_no_secret(
     assert [secret for secret in private if secret in everything] == []
 
 
+def test_a_live_run_that_ends_during_the_export_keeps_its_records(
+    organization, robot, api, actors, work
+):
+    live = open_run(actor=actors["admin"], robot=robot)
+    store_emit(actor=actors["admin"], run=live, batch=Batch(b'{"a": 1}\n', 1))
+    pieces = export_organization(actor=actors["admin"], organization=organization)
+    api.post(f"runs/{live.pk}/finish/")
+    work()
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(pieces)))
+    (file,) = table(archive, "runs.runfile")
+    assert archive.read(file["content"]) == b'{"a": 1}\n'
+
+
 def test_the_page_and_the_command_export_too_and_name_a_lost_file(upload, signed_in, tmp_path):
     upload(wait=False)
     next(path for path in tmp_path.rglob("*") if path.is_file()).unlink()
