@@ -43,8 +43,9 @@ def delete_organization(*, actor: Actor, organization: Organization, confirm: st
             list(_rows(model, organization.pk).select_for_update().values_list("pk"))
         _call_off_work(organization)
         people = list(Member.objects.values_list("user", flat=True))
-        for way_in_or_out in (Invitation, Webhook, Member):
-            _rows(way_in_or_out, organization.pk).delete()
+        for way_in_or_out in (Invitation, Webhook, ApiKey, Member):
+            rows = _rows(way_in_or_out, organization.pk)
+            _delete(way_in_or_out, list(rows.values_list("pk", flat=True)))
         _delete_logins_with_no_organization(people)
         return Deletion.objects.create(
             organization=organization,
@@ -90,7 +91,7 @@ def _delete_logins_with_no_organization(user_ids: list[int]) -> None:
     # Locked first, so that nobody who is joining another organization at this moment is lost.
     users = User.objects.filter(pk__in=user_ids, is_staff=False)
     list(users.order_by("pk").select_for_update().values_list("pk"))
-    users.filter(memberships=None).delete()
+    _delete(User, list(users.filter(memberships=None).values_list("pk", flat=True)))
 
 
 def _steps(deletion: Deletion) -> Iterator[None]:

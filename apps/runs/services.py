@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import Any
 
 from django.core.files import File
-from django.db import transaction
 from django.utils import timezone
 
 from apps.accounts import audit
@@ -16,9 +14,9 @@ from apps.accounts.roles import Permission
 from apps.accounts.validation import validate
 from apps.robots import jobs
 from apps.robots.models import Robot
-from apps.runs.files import discard, storing
+from apps.runs.files import storing
 from apps.runs.inputs import add_inputs, clean_inputs
-from apps.runs.models import JUDGED, KEPT, Mode, Run, RunFile, Status
+from apps.runs.models import JUDGED, KEPT, DiscardedFile, Mode, Run, RunFile, Status
 from apps.runs.room import claim_storage, require_room
 from apps.runs.source import require_files
 
@@ -110,7 +108,10 @@ def delete_robot(*, actor: Actor, robot: Robot) -> None:
         stored += [name for (name,) in exports if name]
         audit.record(actor, "robot.deleted", current, slug=robot.slug, runs=current.runs.count())
         current.delete()
-        transaction.on_commit(partial(discard, stored), robust=True)
+        # For the sweeper, which waits out a storage that is away.
+        DiscardedFile.objects.bulk_create(
+            DiscardedFile(organization=robot.organization, stored_name=name) for name in stored
+        )
 
 
 def lock_run(run: Run) -> Robot:

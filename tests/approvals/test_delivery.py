@@ -12,6 +12,7 @@ from apps.approvals.evidence import evidence_of
 from apps.approvals.receipts import receipt
 from apps.pipeline.downloads import FORMATS, download_delivery, download_failing_records
 from apps.pipeline.failing_records import failing_records
+from apps.pipeline.sweeper import sweep
 from apps.robots.services import update_robot
 from apps.runs.services import check_again, delete_robot
 from tests.approvals.conftest import RULES, records
@@ -54,9 +55,7 @@ def test_a_delivery_matches_its_receipt_until_it_is_withdrawn(snap, actors):
         download_delivery(actor=actors["customer"], snapshot=snapshot)
 
 
-def test_exports_are_made_once_and_go_with_the_robot(
-    snap, actors, robot, django_capture_on_commit_callbacks
-):
+def test_exports_are_made_once_and_go_with_the_robot(snap, actors, robot):
     snapshot = snap(files=[jsonl(records()), jsonl(records())])
     customer = {"actor": actors["customer"], "snapshot": snapshot}
     for format in FORMATS * 2:
@@ -65,8 +64,8 @@ def test_exports_are_made_once_and_go_with_the_robot(
     assert names == ["run.jsonl", "2/run.jsonl"]
     stored = [export.content.name for export in snapshot.exports.all()]
     assert len(stored) == 5
-    with django_capture_on_commit_callbacks(execute=True):
-        delete_robot(actor=actors["developer"], robot=robot)
+    delete_robot(actor=actors["developer"], robot=robot)
+    sweep()
     assert not any(map(default_storage.exists, stored))
 
 

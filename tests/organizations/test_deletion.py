@@ -1,7 +1,7 @@
 import zipfile
 
 import pytest
-from django.contrib.admin.models import LogEntry
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
@@ -82,6 +82,9 @@ def test_an_admin_deletes_it_on_its_page(signed_in, organization):
 
 
 def test_staff_delete_it_in_admin(desk, organization, members):
+    staff, viewer = User.objects.get(is_staff=True), members["viewer"]
+    for edited in (viewer, viewer.user):  # Django admin's notes quote the person's address
+        LogEntry.objects.log_actions(staff.pk, [edited], CHANGE)
     url = f"/admin/accounts/organization/{organization.pk}/delete/"
     assert "type acme" in desk.post(url, {"post": "yes"}, follow=True).text
     assert desk.post(url, {"post": "yes", "confirm": "acme"}).status_code == 302

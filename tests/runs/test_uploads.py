@@ -7,6 +7,7 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from apps.accounts.errors import Forbidden, Invalid, WrongState
+from apps.pipeline.sweeper import sweep
 from apps.runs.access import access_run_file, runs_of
 from apps.runs.services import delete_robot
 from tests.samples import jsonl, products
@@ -94,11 +95,11 @@ def test_a_customer_cannot_download_a_runs_files(upload, actors, scoped):
 
 
 def test_a_deleted_robot_leaves_no_file_and_takes_no_more(
-    upload, robot, actors, work, stored_files, django_capture_on_commit_callbacks
+    upload, robot, actors, work, stored_files
 ):
     upload(wait=False)
-    with django_capture_on_commit_callbacks(execute=True):
-        delete_robot(actor=actors["developer"], robot=robot)
+    delete_robot(actor=actors["developer"], robot=robot)
+    sweep()
     work()
     with pytest.raises(WrongState):
         upload()
