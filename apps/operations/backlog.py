@@ -9,7 +9,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from apps.operations.models import BacklogSample
-from apps.robots.jobs import unclaimed
+from apps.robots.jobs import pending, unclaimed
 from apps.robots.models import Job
 
 GROWING_MINUTES = 10
@@ -22,9 +22,20 @@ TASKS_READ = 100
 def jobs_waiting() -> dict[str, int]:
     return {
         str(model._meta.model_name): unclaimed(model._base_manager.all()).count()
-        for model in apps.get_models()
-        if issubclass(model, Job)
+        for model in _job_models()
     }
+
+
+def any_postponed() -> bool:
+    """A job that met an outage keeps its lease and gets its attempt back, so it is in no queue."""
+    return any(
+        pending(model._base_manager.filter(attempts=0, leased_until__isnull=False)).exists()
+        for model in _job_models()
+    )
+
+
+def _job_models() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
 
 
 def longest_waits() -> dict[str, float]:

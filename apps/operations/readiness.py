@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from apps.operations.backlog import keeps_growing, longest_waits
+from apps.operations.backlog import any_postponed, keeps_growing, longest_waits
 from apps.operations.heartbeats import clusters_alive
 
 logger = logging.getLogger(__name__)
@@ -67,6 +67,7 @@ def problems_with_work() -> list[str]:
         *(f"no {queue} worker is alive" for queue in dead),
         *(f"work has waited too long in the {queue} queue" for queue in slow),
         *(["the queue keeps growing"] if keeps_growing() else []),
+        *(["a worker has met an outage or a full disk"] if any_postponed() else []),
     ]
 
 

@@ -6,12 +6,14 @@ from django.db.models import F
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
+from django_scopes import scope
 
 from apps.operations import backlog, heartbeats, readiness
 from apps.operations.models import BacklogSample, Heartbeat
 from apps.operations.readiness import Check, problems_with_work
 from apps.pipeline.serving.cluster import PROBE_EVERY, Cluster
 from apps.pipeline.sweeper import sweep
+from apps.robots.jobs import Lease
 
 
 @pytest.fixture
@@ -59,6 +61,15 @@ def test_a_cluster_that_is_busy_with_one_long_task_stays_alive(db, tmp_path, mon
     assert not seen_alive()
     cluster.pulse.task_began()
     assert [seen_alive() for _ in range(3)] == [1, 1, 1]
+
+
+def test_a_job_that_waits_out_an_outage_is_noticed(alive, upload):
+    run = upload(wait=False)
+    with scope(organization=run.organization):
+        lease = Lease.claim(run)
+        assert problems_with_work() == []
+        lease.postpone(timedelta(seconds=10))
+    assert problems_with_work() == ["a worker has met an outage or a full disk"]
 
 
 def test_work_may_not_wait_too_long_though_a_probe_may(alive, upload, work):
