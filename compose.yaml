@@ -2,7 +2,7 @@
 name: scrapeqc
 
 x-s3-login: &s3-login
-  AWS_ACCESS_KEY_ID: scrapeqc
+  AWS_ACCESS_KEY_ID: scrapeqc-s3-login # the log hides this text wherever it stands
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?set it in .env}
 
 x-portal: &portal
