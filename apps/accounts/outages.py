@@ -88,5 +88,7 @@ def _sqlstate(error: BaseException) -> str:
 
 
 def _storage_is_away(error: BaseException) -> bool:
+    if type(error).__name__ == "InvalidObjectState":  # one archived object, which stays so
+        return False
     kinds = {f"{kind.__module__}.{kind.__name__}" for kind in type(error).__mro__}
     return bool(kinds & _BUCKET_AWAY) or getattr(error, "errno", None) in _DISK_AWAY

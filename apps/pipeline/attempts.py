@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -10,11 +11,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from django import db
+from django.conf import settings
 from django.db import transaction
 from django_scopes import scope, scopes_disabled
 
 from apps.accounts.errors import WrongState
-from apps.accounts.outages import outage_behind
+from apps.accounts.outages import DiskFull, outage_behind
 from apps.approvals.models import Evidence
 from apps.entities.models import RunResolution
 from apps.operations.job_log import logged_attempt
@@ -33,6 +35,7 @@ GAVE_UP = f"ScrapeQC tried {MAX_ATTEMPTS} times and could not finish. "
 WORKERS_DIED = "Its worker was killed at the last try, as happens when a machine is out of memory."
 OWN_FAULT = "The fault is its own, and the server's log has the details."
 FILE_MISSING = "A file that it needs is missing from the portal's storage."
+NO_ROOM = "Its temporary files need more room than the portal's disk has."
 SHORTEST_PAUSE, LONGEST_PAUSE = 10, 600
 
 AnyJob = TypeVar("AnyJob", Run, Training, FireDrill, Evidence, RunResolution)
@@ -87,7 +90,7 @@ def attempt(
         except LeaseLost:
             pass
         except Exception as error:
-            if outage := outage_behind(error):
+            if (outage := outage_behind(error)) and not _fills_the_disk_alone(error):
                 logger.warning("%s has to wait. %s (%r)", job, outage.message, error)
                 # A job that fills the disk by itself must leave it free for most of the time.
                 pause = min(max(SHORTEST_PAUSE, 2 * (time.monotonic() - started)), LONGEST_PAUSE)
@@ -102,7 +105,17 @@ def attempt(
                 lease.retry_later()
 
 
+def _fills_the_disk_alone(error: Exception) -> bool:
+    """The engine ran out of room on a disk that is half empty without its files."""
+    if not isinstance(error, DiskFull):
+        return False
+    disk = shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR)
+    return disk.free > disk.used
+
+
 def _cause_of(error: Exception) -> str:
+    if isinstance(error, DiskFull):
+        return NO_ROOM
     if isinstance(error, Killed):
         return str(error)
     return FILE_MISSING if isinstance(error, FileMissing) else OWN_FAULT

@@ -77,6 +77,18 @@ def test_a_run_waits_for_room_for_its_scratch_files(upload, disk, settings, work
     assert (fresh(run).status, fresh(run).attempts) == ("OK", 1)
 
 
+def test_a_run_that_fills_an_empty_disk_by_itself_fails(upload, disk, settings, work, fresh):
+    packed = gzip.compress(b'{"a": 1}\n' * 3_000_000, 1)
+    run = upload(files=[ContentFile(packed, "run.jsonl.gz")], wait=False)
+    settings.FILE_UPLOAD_TEMP_DIR = disk.path
+    for hours in range(MAX_ATTEMPTS):
+        with time_machine.travel(timezone.now() + timedelta(hours=hours)):
+            sweep()
+            work()
+    assert fresh(run).status == "FAILED"
+    assert "more room than the portal's disk has" in fresh(run).first_finding
+
+
 def test_mail_waits_for_room_in_its_folder(upload, disk, settings):
     settings.EMAIL_BACKEND = "apps.alerts.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = disk.path
