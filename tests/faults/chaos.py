@@ -7,8 +7,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.faults.deployment import kill
-
 # What is killed: a word of its supervised program's command, and how far below that it stands.
 VICTIMS = {
     "web server": ("gunicorn", 0),
@@ -68,9 +66,10 @@ class Chaos:
             for name in dice.sample(list(VICTIMS), len(VICTIMS)):
                 if not self._calm(dice, 0.2, 1.5):
                     return
-                if found := self._find(dice.choice(self.deployment.machines), *VICTIMS[name]):
+                machine = dice.choice(self.deployment.machines)
+                if found := self._find(machine, *VICTIMS[name]):
                     process, parent = dice.choice(found)
-                    kill([parent if name == "busy worker" else process])
+                    machine.kill(parent if name == "busy worker" else process)
                     self._note(f"killed: {name}")
 
     def _find(self, machine, program, depth):

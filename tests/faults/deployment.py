@@ -26,6 +26,13 @@ class Machine(Portal):
         folder.mkdir()
         super().__init__(folder, **env)
         self.port, self.url = port, f"http://{HOST}:{port}"
+        self._seen = set()
+
+    def kill(self, process):
+        """Its children are then no longer descendants, so they are remembered for `crash`."""
+        with suppress(psutil.NoSuchProcess):
+            self._seen.update(process.children(recursive=True))
+        kill([process])
 
     def start(self):
         with self.log.open("a") as log:
@@ -40,7 +47,7 @@ class Machine(Portal):
     def crash(self):
         if self.process.poll() is None:
             self.process.suspend()  # or it would replace children while they are being listed
-            processes = self.descendants()
+            processes = {*self.descendants(), *self._seen}
             kill([*processes, self.process])
             self.process.wait()
             wait_for(lambda: all_ended(processes))
