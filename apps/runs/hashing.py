@@ -1,6 +1,7 @@
 """A file's SHA-256. A large upload is hashed as it arrives, so that nothing reads it again."""
 
 import hashlib
+import os
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.core.files.uploadhandler import TemporaryFileUploadHandler
 
+_SYNC_BYTES = 2**25
 _KNOWN = "sha256_on_arrival"
 
 
@@ -21,6 +23,9 @@ class HashingUploadHandler(TemporaryFileUploadHandler):
         try:
             super().receive_data_chunk(raw_data, start)
             self.file.flush()
+            # Or the answer would wait for the whole file to reach the disk.
+            if (start + len(raw_data)) // _SYNC_BYTES > start // _SYNC_BYTES:
+                os.fsync(self.file.fileno())
         except OSError:
             with suppress(OSError):
                 self.file.close()  # which gives the room back now, not at a garbage collection
