@@ -9,9 +9,9 @@ _GROWTH = 8
 _MOST_SPARE_BYTES = 2**25
 
 
-def lengthened(array: NDArray[Any], least: int) -> NDArray[Any]:
-    """A copy with zeros at its end. It grows in leaps, since copying into new pages is slow."""
+def lengthened(array: NDArray[Any], least: int, *, zeros: bool = True) -> NDArray[Any]:
+    """A longer copy, in leaps: new pages are slow. Without `zeros`, its end takes none yet."""
     spare = max(min(_GROWTH * len(array), _MOST_SPARE_BYTES // array.itemsize), len(array) // 2)
-    longer = np.zeros(max(least, len(array) + spare), array.dtype)
+    longer = (np.zeros if zeros else np.empty)(max(least, len(array) + spare), array.dtype)
     longer[: len(array)] = array
     return longer

@@ -57,7 +57,7 @@ class DistinctKeys:
     def _hold(self, keys: Keys) -> None:
         start, end = self._held_count, self._held_count + len(keys)
         if end > len(self._held):
-            self._held = lengthened(self._held[:start], end)
+            self._held = lengthened(self._held[:start], end, zeros=False)
         self._held[start:end] = keys
         self._held_count = end
         self._room.taken += len(keys)

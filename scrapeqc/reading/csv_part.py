@@ -29,9 +29,9 @@ _ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
 _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _LONG_CELL = 100
 _CELLS_AT_ONCE = 100_000
-_USUAL_LINE_BYTES = 2**21
-# DuckDB hands over a quarter of a buffer at a time, and each batch has a fixed cost.
-_BUFFER_BYTES = 31 * 2**20
+_TAIL_BYTES = 2**21
+# One buffer makes one batch: enough to outweigh a batch's fixed cost, and it stays in the cache.
+_BUFFER_BYTES = 2**23
 
 
 class CsvPart(Part):
@@ -150,12 +150,12 @@ class CsvPart(Part):
         if not self._columns:
             return Query("range(0)")
         columns = list(self._columns.values())
-        longest = 2 * limits.RECORD_BYTES if self.surveyed else _USUAL_LINE_BYTES
-        buffer = min(max(2 * longest, _BUFFER_BYTES), self.path.stat().st_size + 64)
+        buffer = 4 * limits.RECORD_BYTES if self.surveyed else _BUFFER_BYTES
+        buffer = min(buffer, self.path.stat().st_size + 64)
         query = Query(
             f"""read_csv({file_literal(self.path)}, auto_detect = false, header = true,
             delim = {literal(self._separator)}, quote = '"', escape = '"', compression = 'none',
-            hive_partitioning = false, max_line_size = {min(longest, buffer)},
+            hive_partitioning = false, max_line_size = {buffer},
             buffer_size = {buffer}, parallel = {not self.surveyed},
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
@@ -229,7 +229,7 @@ def _glance_at(text: str, only_text: bool) -> HeadValue:
 def _last_row(path: Path, separator: str) -> list[str] | None:
     """None unless it is one short line: DuckDB silently drops a last row that outgrows a buffer."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _USUAL_LINE_BYTES))
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
         tail = file.read().rstrip(b"\r\n")
     line_end = tail.rfind(b"\n")
     line_end = max(line_end, tail.rfind(b"\r", line_end + 1))

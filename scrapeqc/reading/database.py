@@ -1,7 +1,9 @@
 """DuckDB connections, and what to do when DuckDB meets what a part did not expect."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -27,17 +29,15 @@ def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            # Eight threads for reading ahead gain nothing, and each reserves 70 MB.
-            "async_threads": 1,
-            # The caller's thread only takes results, or they would queue up behind its parsing.
-            "external_threads": 0,
+            # Threads for reading ahead gain nothing on a local file, and each reserves 70 MB.
+            "async_threads": 0,
             "memory_limit": "1200MB",
             "temp_directory": str(scratch / "spill"),
             "threads": _threads(fields),
         }
     )
     # With DuckDB's own 10 MB, its threads stand idle while numpy works on a batch.
-    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '32MB'")
+    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '64MB'")
     return connection
 
 
@@ -51,7 +51,7 @@ def _start(scratch: Path) -> tuple[duckdb.DuckDBPyConnection, str]:
 
 
 class Connections:
-    """Starting DuckDB needs no GIL, so the first connection is made while the files are opened."""
+    """DuckDB needs no GIL to start or to stop, so both go on beside the work in Python."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -64,10 +64,16 @@ class Connections:
         """The same for any two releases of DuckDB that give values the same keys."""
         return self._first.result()[1]
 
-    def take(self, fields: int) -> duckdb.DuckDBPyConnection:
+    @contextmanager
+    def take(self, fields: int) -> Iterator[duckdb.DuckDBPyConnection]:
         if self._spare and _threads(fields) == _threads(0):
-            return self._spare.pop().result()[0]
-        return connect(self._scratch, fields)
+            connection = self._spare.pop().result()[0]
+        else:
+            connection = connect(self._scratch, fields)
+        try:
+            yield connection
+        finally:
+            self._pool.submit(connection.close)
 
     def close(self) -> None:
         self._pool.shutdown()

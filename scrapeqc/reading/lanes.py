@@ -14,7 +14,7 @@ from scrapeqc.reading.batches import (
 )
 from scrapeqc.reading.cells import Kind
 from scrapeqc.reading.head import head_values
-from scrapeqc.reading.lane_values import bytes_of, column_of, outputs_of
+from scrapeqc.reading.lane_values import column_of, outputs_of
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import any_of
 from scrapeqc.reading.shortcuts import Shortcut
@@ -71,14 +71,14 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         columns, texts = {}, {}
         for field, cell in cells.items():
             written = Texts(next(arrays))
-            column = column_of(cell, written, arrays)
+            column, own_bytes = column_of(cell, written, arrays)
             probed = to_numpy(next(arrays)) if scan.probes(field) else None
             if column is None:
                 given_up.add(field)
                 continue
             columns[field] = column if probed is None else column._replace(probed=probed)
             texts[field] = sampled_texts(written, in_sample)
-            value_bytes += bytes_of(column, written, cell.is_typed)
+            value_bytes += own_bytes
         if given_up:
             for field in given_up:
                 part.missed(field)

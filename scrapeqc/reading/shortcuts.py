@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from scrapeqc.reading.cells import BLANK, SQL_PADDING, Cell, Kind, is_padded, unquoted
 from scrapeqc.reading.query import Query
 
-TRUE_KEY, FALSE_KEY = "~hash('true')", "~hash('false')"
 _NO_NUMBER = "(NULL::DOUBLE)"
 
 
@@ -39,7 +38,7 @@ class Shortcut(Cell):
             return self.shared(f"hash({self.written})")
         if self.only == Kind.NUMBER:
             return self.shared(f"~hash({self.number})")
-        return f"CASE WHEN strlen({self.text}) = 4 THEN {TRUE_KEY} ELSE {FALSE_KEY} END"
+        return _boolean_key(self.query, self.written)
 
     @property
     def key(self) -> str:
@@ -49,6 +48,13 @@ class Shortcut(Cell):
         if kind == Kind.EMPTY:
             return f"{self.text} IS NULL"
         return f"{self.text} IS NOT NULL" if kind == self.only else "false"
+
+
+def _boolean_key(query: Query, text: str) -> str:
+    """0 for any other text."""
+    key = f"""CASE WHEN {text} = 'true' THEN ~hash('true') WHEN {text} = 'false' THEN ~hash('false')
+        WHEN lower({text}) IN ('true', 'false') THEN ~hash(lower({text})) ELSE 0 END::UBIGINT"""
+    return query.define(key, text)
 
 
 def _kind(only: Kind, text: str) -> str:

@@ -19,41 +19,45 @@ _IN_NUMBERS = Alphabet(f"-+0123456789.,'_eE\u2212\u2019{_SPACES}")
 
 def blank_rows(texts: Texts) -> Rows:
     """The texts that hold spaces and nothing else."""
-    if texts.lowest > ord(" "):
+    if texts.lowest > ord(" ") or texts.lowest_first > ord(" "):
         return np.empty(0, np.intp)
     rows = texts.made_of(_BLANKS, texts.framed_by(_BLANKS))
     return rows.compress([text.isspace() for text in texts.pick(rows)])
 
 
 def has_padding(texts: Texts) -> bool:
-    has_spaces = texts.lowest <= ord(" ")
-    return has_spaces and (texts.any_starts_with(PADDING) or texts.any_ends_with(" \xa0"))
-
-
-def has_blank(texts: Texts) -> bool:
-    return bool(len(blank_rows(texts)))
-
-
-def has_number_or_blank(texts: Texts) -> bool:
-    if texts.lowest > ord("9") or not len(rows := texts.framed_by(_IN_NUMBERS)):
+    if texts.lowest > ord(" "):
         return False
+    has_led = texts.lowest_first <= ord(" ") and texts.any_starts_with(PADDING)
+    return has_led or texts.any_ends_with(" \xa0")
+
+
+def are_texts(texts: Texts) -> bool:
+    """Whether none of a CSV column's cells could be a number or a boolean."""
+    return not _has_number(texts) and not _has_boolean(texts)
+
+
+def _has_number(texts: Texts) -> bool:
+    if texts.lowest > ord("9") or texts.lowest_first > ord("9"):
+        return False
+    rows = texts.framed_by(_IN_NUMBERS)
     is_date = (texts.byte_at(4, rows) == ord("-")) & (texts.byte_at(7, rows) == ord("-"))
     suspects = set(texts.pick(texts.made_of(_IN_NUMBERS, rows[~is_date])))
-    return any(text.isspace() or _LIKE_A_NUMBER.fullmatch(text) for text in suspects)
+    return any(map(_LIKE_A_NUMBER.fullmatch, suspects))
 
 
-def has_boolean(texts: Texts) -> bool:
+def _has_boolean(texts: Texts) -> bool:
     rows = (texts.sizes >> 1 == 2).nonzero()[0]  # of four or five bytes
     if not len(rows):
         return False
-    rows = rows[_BOOLEAN_STARTS.holds(texts.byte_at(0, rows))]
+    rows = rows[_BOOLEAN_STARTS.holds(texts.first.take(rows))]
     rows = rows[texts.byte_at(4, rows) | 0x20 == ord("e")]
     return any(text.lower() in ("true", "false") for text in texts.pick(rows))
 
 
 def has_odd_numbers(texts: Texts) -> bool:
     """DuckDB's cast also takes 007, 1_000 and padded numbers."""
-    if texts.joined().translate(None, b"0123456789.-eE") or texts.any_starts_with("."):
+    if texts.lowest < ord("-") or b"_" in texts.joined() or texts.any_starts_with("."):
         return True
     rows = np.flatnonzero((texts.first <= ord("0")) & (texts.sizes > 1))
     is_negative = texts.first[rows] == ord("-")
@@ -62,16 +66,3 @@ def has_odd_numbers(texts: Texts) -> bool:
         if (texts.byte_at(lead + 1, led) != ord(".")).any():
             return True
     return False
-
-
-def are_booleans(texts: Texts) -> bool:
-    filled = texts.sizes > 0
-    is_true = texts.sizes[filled] == len("true")
-    if not (is_true | (texts.sizes[filled] == len("false"))).all():
-        return False
-    trues = int(np.count_nonzero(is_true))
-    lowered = texts.joined().lower()
-    return bool(
-        (texts.first[filled] | 0x20 == np.where(is_true, ord("t"), ord("f"))).all()
-        and (lowered.count(b"true"), lowered.count(b"false")) == (trues, len(is_true) - trues)
-    )

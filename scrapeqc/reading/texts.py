@@ -46,6 +46,11 @@ class Texts:
         """A text of no bytes gives a neighbour's."""
         return self._data.take(self._starts, mode="wrap")
 
+    @cached_property
+    def lowest_first(self) -> int:
+        """As `lowest`, of the first bytes."""
+        return int(np.minimum.reduce(self.first.view(np.int8)))
+
     def lengths(self) -> Counts:
         """In characters: the bytes, less those that continue a character."""
         if self.lowest >= 0:
@@ -96,7 +101,7 @@ class Texts:
     def pick(self, rows: Rows) -> list[str]:
         data = self._data.data
         spans = zip(self._starts.take(rows).tolist(), self._ends.take(rows).tolist(), strict=True)
-        return [str(data[start:end], "utf-8") for start, end in spans]
+        return [data[start:end].tobytes().decode() for start, end in spans]
 
 
 def _continuing_before(signed: NDArray[np.int8], places: Rows) -> Counts:
