@@ -29,6 +29,8 @@ def script() -> NoReturn:
 def main(arguments: Sequence[str] | None = None) -> int:
     # Nothing here multiplies large matrices, and starting those threads delays every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Huge pages would take memory for the unused end of each array that grows.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     parser = argparse.ArgumentParser(
         prog="scrapeqc", description="Tells when and why a web scraper broke."
     )

@@ -31,7 +31,7 @@ _LONG_CELL = 100
 _CELLS_AT_ONCE = 100_000
 _TAIL_BYTES = 2**21
 # One buffer makes one batch: enough to outweigh a batch's fixed cost, and it stays in the cache.
-_BUFFER_BYTES = 2**23
+_BUFFER_BYTES = 7 * 2**20
 
 
 class CsvPart(Part):

@@ -37,7 +37,7 @@ def connect(scratch: Path, fields: int = 0) -> duckdb.DuckDBPyConnection:
         }
     )
     # With DuckDB's own 10 MB, its threads stand idle while numpy works on a batch.
-    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '64MB'")
+    connection.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '32MB'")
     return connection
 
 

@@ -45,8 +45,7 @@ def column_of(cell: Cell, texts: Texts, arrays: Iterator[Any]) -> tuple[Column |
     if values is None:
         return None, 0
     if np.count_nonzero(values.filled) < len(key):
-        key = key.copy()
-        key[(~values.filled).nonzero()[0]] = 0
+        key = key * values.filled
     kind = values.filled.view(np.uint8) * np.uint8(cell.only)
     return Column(kind, key, values.size, only=cell.only), values.bytes
 

@@ -49,13 +49,14 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
     cells = {field: part.own_cell(query, field) for field in scan.fields}
     shortcuts = {field: cell for field, cell in cells.items() if isinstance(cell, Shortcut)}
     general_bytes = [cell.bytes for field, cell in cells.items() if field not in shortcuts]
-    misses = (f"WHEN {cell.missed} THEN {at}" for at, cell in enumerate(shortcuts.values(), 1))
+    misses = {field: cell.missed for field, cell in shortcuts.items() if cell.missed}
+    branches = (f"WHEN {missed} THEN {at}" for at, missed in enumerate(misses.values(), 1))
     outputs = [
         part.surprise(query),
         any_of([cell.padded for cell in cells.values()]),
         any_of([sampled]),
         f"({' + '.join(general_bytes) or 0})::BIGINT",
-        f"CASE WHEN false THEN 0 {' '.join(misses)} ELSE 0 END::UTINYINT",
+        f"CASE WHEN false THEN 0 {' '.join(branches)} ELSE 0 END::UTINYINT",
     ]
     for field, cell in cells.items():
         outputs += outputs_of(cell, sampled)
@@ -66,7 +67,7 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         arrays = iter(chunk.children)
         surprise, padded, chosen, sizes, missed = map(to_numpy, itertools.islice(arrays, 5))
         scan.heed(surprise, padded)
-        given_up = {list(shortcuts)[at - 1] for at in set(missed[missed > 0].tolist())}
+        given_up = {list(misses)[at - 1] for at in set(missed[missed > 0].tolist())}
         in_sample, value_bytes = np.flatnonzero(chosen), int(sizes.sum())
         columns, texts = {}, {}
         for field, cell in cells.items():

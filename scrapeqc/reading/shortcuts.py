@@ -20,7 +20,7 @@ class Shortcut(Cell):
     # As `text`, but it may be blank, and so costs less.
     written: str
     # The condition for a value that it cannot measure, where its text would not show that.
-    missed: str = "false"
+    missed: str | None = None
     # Whether a value like 007 has made the whole column text.
     only_text: bool = False
 

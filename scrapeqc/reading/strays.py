@@ -57,7 +57,11 @@ def _has_boolean(texts: Texts) -> bool:
 
 def has_odd_numbers(texts: Texts) -> bool:
     """DuckDB's cast also takes 007, 1_000 and padded numbers."""
-    if texts.lowest < ord("-") or b"_" in texts.joined() or texts.any_starts_with("."):
+    if texts.lowest < ord("-") or b"_" in texts.joined():
+        return True
+    if texts.lowest_first > ord("0"):
+        return False
+    if texts.any_starts_with("."):
         return True
     rows = np.flatnonzero((texts.first <= ord("0")) & (texts.sizes > 1))
     is_negative = texts.first[rows] == ord("-")
