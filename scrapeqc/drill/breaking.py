@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scrapeqc.drill.copies import Copy, decode
 from scrapeqc.drill.faults import Fault, Target
-from scrapeqc.reading.records import to_json
+from scrapeqc.reading.records import encode
 from scrapeqc.wording import percent
 
 _LEAST_VARIETY = 0.5
@@ -58,6 +58,6 @@ def write_broken(
             if left and (chance.random() * (rows - row) < left if scattered else row >= first):
                 left -= 1
                 for record in change(decode(line)):
-                    file.write(to_json(record).encode() + b"\n")
+                    file.write(encode(record) + b"\n")
             else:
                 file.write(line)

@@ -12,17 +12,23 @@ from typing import Any
 import msgspec
 
 from scrapeqc.reading.fields import Field, KeyPath, table_prefix
-from scrapeqc.reading.records import Numeral, Record, read_records, to_json
+from scrapeqc.reading.records import Numeral, Record, encode, read_records
 from scrapeqc.reading.sources import Table
 
 _SAMPLED_RECORDS = 300
 _SAMPLED_BYTES = 8 * 2**20
 
-decode = msgspec.json.Decoder(Record, float_hook=Numeral).decode
+# A record's values stay as they were written, until `places` is asked for one.
+decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode_value = msgspec.json.Decoder(float_hook=Numeral).decode
 
 
 def places(record: Record, path: KeyPath) -> list[tuple[Record, str]]:
     """Each object and key at which a record holds a field; several, inside a list."""
+    if type(value := record.get(top := str(path[0]))) is msgspec.Raw:
+        record[top] = _decode_value(value)
+    if len(path) == 1:
+        return [(record, top)] if top in record else []
     holders: list[Any] = [record]
     for step in path[:-1]:
         if step is None:
@@ -84,7 +90,7 @@ def copy_table(table: Table, path: Path) -> Copy:
     rows, size, sample, chance = 0, 0, [], random.Random(0)
     with path.open("wb") as file:
         for rows, (_, record) in enumerate(read_records(table), 1):
-            line = to_json(record).encode() + b"\n"
+            line = encode(record) + b"\n"
             file.write(line)
             if rows <= _SAMPLED_RECORDS and size < _SAMPLED_BYTES:
                 sample.append(line)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from scrapeqc.reading.json_part import JsonPart
@@ -53,11 +54,19 @@ class ExportPart(JsonPart):
         super().rewrite(write_sifted)
 
 
+def open_copy(name: str, copy: Path, scratch: Path, report: Report) -> JsonPart:
+    """The records of another format, copied to lines."""
+    part = JsonPart(name, copy, scratch)
+    part.report, part.unit = report, "record"
+    part.read_head()
+    return sifted(part)
+
+
 def sifted(part: JsonPart) -> JsonPart:
     if part.surveyed and not _needs_sifting(part):
         return part
     export = ExportPart(part.name, part.path, part.scratch)
-    export.report = part.report
+    export.report, export.unit = part.report, part.unit
     if part.surveyed:
         export.read_head()
     else:
@@ -75,7 +84,7 @@ def _needs_sifting(part: JsonPart) -> bool:
 
 class _Sifter(RecordWriter):
     def __init__(self, writer: RecordWriter) -> None:
-        super().__init__(writer.name, writer.target, writer.report)
+        super().__init__(writer.name, writer.target, writer.report, writer.unit)
         self.errors = Rows()
 
     def write(self, record: Any, text: str, line: int, repeated_key: str | None = None) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scrapeqc.reading.exports import sifted
 from scrapeqc.reading.exports_csv import open_csv_export
 from scrapeqc.reading.json_document import RecordsPath
 from scrapeqc.reading.json_part import JsonPart
@@ -39,5 +38,5 @@ class Opener:
     def open_text(self, file: File) -> Part:
         part = open_text_part(file.name, file.path, self.scratch, self.records_at, self.only_text)
         if isinstance(part, JsonPart):
-            return sifted(part)
+            return part
         return open_csv_export(part, file.path, self.only_text) or part

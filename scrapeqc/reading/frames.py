@@ -2,53 +2,63 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.exports import ExportPart
+from scrapeqc.reading.exports import open_copy
 from scrapeqc.reading.grid import Grid
-from scrapeqc.reading.json_records import RecordWriter
-from scrapeqc.reading.part import Part
+from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.report import Report
 
 _NAME = "the DataFrame"
-_PLAIN = frozenset({str, int, bool, type(None)})
+# In a line, NaN and the infinities are empty.
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 _EXACT_TYPES = ("float64", "object", "str", "string")
-_VALUES_AT_ONCE = 1000
+_ROWS_AT_ONCE = 1000
+
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
     """An index is data only if it has a name."""
     if named := [n for n in frame.index.names if n is not None and n not in frame.columns]:
         frame = frame.reset_index(level=named)
-    part = ExportPart(_NAME, scratch, scratch)
-    names = [_label(column) for column in frame.columns]
+    names, report = [_label(column) for column in frame.columns], Report()
     if len(set(names)) < len(names):
-        names = Grid(_NAME, [(1, names)], part.report).names
-    columns = [_values(frame.iloc[:, at].array) for at in range(len(names))]
+        names = Grid(_NAME, [(1, names)], report).names
+    columns = [frame.iloc[:, at].array for at in range(len(names))]
+    copy = scratch_file(scratch)
+    with copy.open("wb") as target:
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            pieces = [_values(column[start : start + _ROWS_AT_ONCE]) for column in columns]
+            count = min(_ROWS_AT_ONCE, len(frame) - start)
+            rows = zip(*pieces, strict=True) if pieces else [()] * count
+            target.write(_lines([dict(zip(names, row, strict=False)) for row in rows]))
+    return open_copy(_NAME, copy, scratch, report)
 
-    def write_records(writer: RecordWriter) -> None:
-        for row, *values in zip(range(1, len(frame) + 1), *columns, strict=True):
-            record = dict(zip(names, values, strict=True))
-            writer.write(record, json.dumps(record), row)
 
-    part.rewrite(write_records)
-    return part
+def _lines(records: list[dict[str, Any]]) -> bytes:
+    try:
+        return _encode_lines(records)
+    except UnicodeEncodeError:  # half of a surrogate pair, which only an escape can hold
+        return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
-def _values(column: Any) -> Iterator[Any]:
+def _values(column: Any) -> list[Any]:
     """`tolist` is far faster than iterating, but would give a 32-bit number more digits."""
-    for start in range(0, len(column), _VALUES_AT_ONCE):
-        piece = column[start : start + _VALUES_AT_ONCE]
-        is_exact = piece.dtype.kind in "biu" or piece.dtype.name in _EXACT_TYPES
-        values = piece.tolist() if is_exact else piece
-        yield from [value if type(value) in _PLAIN else _plain(value, 1) for value in values]
+    is_exact = column.dtype.kind in "biu" or column.dtype.name in _EXACT_TYPES
+    values = np.asarray(column, object).tolist() if is_exact else list(column)
+    if _PLAIN.issuperset(map(type, values)):
+        return values
+    return [value if type(value) in _PLAIN else _plain(value, 1) for value in values]
 
 
 def _label(column: object) -> str:
@@ -60,8 +70,8 @@ def _plain(value: Any, depth: int) -> Any:
         return value
     if depth > limits.NESTING:
         raise limits.too_deep(_NAME)
-    if type(value) is float:
-        return value if math.isfinite(value) else None
+    if type(value) is pandas.Timestamp:
+        return value.isoformat()
     if isinstance(value, float | np.floating):
         # Through text, so that a 32-bit 0.1 does not grow digits.
         return float(str(value)) if math.isfinite(value) else None

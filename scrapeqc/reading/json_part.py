@@ -47,10 +47,12 @@ class _Sight(IntEnum):
 class JsonPart(Part):
     _shapes: dict[KeyPath, Shape | None]
     _head_records = 1
+    # What a line of `path` is called in a message.
+    unit = "line"
 
     def read_head(self) -> None:
         lines, whole = read_head(self.name, self.path)
-        writer = RecordWriter(self.name, io.StringIO(), Report())
+        writer = RecordWriter(self.name, io.StringIO(), Report(), self.unit)
         writer.write_lines(lines)
         self._learn(writer.shape)
         self._head_records = writer.records
@@ -71,7 +73,7 @@ class JsonPart(Part):
         """Make the part of whatever records the function writes."""
         copy = scratch_file(self.scratch)
         with copy.open("w", encoding="utf-8", newline="") as target:
-            writer = RecordWriter(self.name, target, self.report)
+            writer = RecordWriter(self.name, target, self.report, self.unit)
             write_records(writer)
         if self.report.damage and not writer.records:
             why, lines = next(iter(self.report.damage.items()))

@@ -54,8 +54,9 @@ def _integer(digits: str) -> float:
 class RecordWriter:
     """Learns the shape of each sound record, and writes it as one line."""
 
-    def __init__(self, name: str, target: TextIO, report: Report) -> None:
+    def __init__(self, name: str, target: TextIO, report: Report, unit: str = "line") -> None:
         self.name = name
+        self.unit = unit
         self.target = target
         self.report = report
         self.shape = Shape()
@@ -92,7 +93,7 @@ class RecordWriter:
         self.target.write("\n".join(texts) + "\n")
 
     def _too_deep(self, line: int) -> InputError:
-        return limits.too_deep(f"{self.name}, line {line}")
+        return limits.too_deep(f"{self.name}, {self.unit} {line}")
 
     def damaged(self, why: str, line: int) -> None:
         self.changed = True

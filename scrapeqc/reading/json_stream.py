@@ -1,13 +1,15 @@
 """Steps through a JSON document of any size, holding one value at a time.
 
 The standard decoder does the parsing. Unlike the streaming parsers, it takes the NaN that Python
-scrapers write.
+scrapers write. Runs of strictly valid records pass through msgspec, which is far faster.
 """
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, TextIO
+
+import msgspec
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
@@ -18,6 +20,10 @@ _CHUNK = 2**20
 _TOKEN = re.compile(r"[^\s\ufeff]")
 # A number or a literal that the end of the buffer has cut short can be this long.
 _LONGEST_STUB = 64
+# Few enough characters to stay in the processor's cache.
+_PLAIN_AT_ONCE = 2**17
+_FIRST_KEY = re.compile(r'\{\s*"[^"]*"')
+_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class JsonStream:
@@ -28,6 +34,7 @@ class JsonStream:
         self._buffer = ""
         self._at = 0
         self._line, self._line_at = 1, 0
+        self._tried_until = 0
 
     @property
     def line(self) -> int:
@@ -70,6 +77,30 @@ class JsonStream:
                     raise limits.record_too_large(self.place)
                 return value, text
 
+    def plain_objects(self) -> str:
+        """Some of the next elements of an array, as lines, if they are all valid objects.
+
+        An element is always left. Where that starts is a guess, which decoding proves.
+        """
+        self.peek()
+        start = self._at
+        if start < self._tried_until or not (opening := _FIRST_KEY.match(self._buffer, start)):
+            return ""
+        self._tried_until = start + _PLAIN_AT_ONCE
+        end = self._buffer.rfind(opening[0], start, self._tried_until)
+        elements = self._buffer[start : max(start, end)].rstrip()
+        if not elements.endswith(","):
+            return ""
+        try:
+            texts = _split(msgspec.json.format(f"[{elements[:-1]}]".encode(), indent=-1))
+        except (ValueError, RecursionError):
+            return ""
+        lines = b"\n".join([*texts, b""])
+        if lines.count(b"\n{") < len(texts) - 1:
+            return ""
+        self._at = self._tried_until = end
+        return lines.decode()
+
     def elements(self) -> Iterator[None]:
         """Stops before each element of the next array, which the caller must then read."""
         return self._items("[", "]")
@@ -107,6 +138,7 @@ class JsonStream:
         more = self._file.read(max(_CHUNK, unread))
         if more:
             self._line, self._line_at = self.line, 0
+            self._tried_until -= self._at
             self._buffer, self._at = self._buffer[self._at :] + more, 0
         return bool(more)
 

@@ -41,6 +41,10 @@ def is_torn(text: str) -> bool:
     return False
 
 
+def fits_in_head(path: Path) -> bool:
+    return path.stat().st_size <= HEAD_BYTES
+
+
 def read_head(name: str, path: Path) -> tuple[list[str], bool]:
     """The first lines, and whether they are the whole file."""
     lines: list[str] = []

@@ -11,9 +11,10 @@ import duckdb
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.database import connect
-from scrapeqc.reading.exports import ExportPart
+from scrapeqc.reading.exports import open_copy
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import file_literal, literal
+from scrapeqc.reading.report import Report
 from scrapeqc.reading.unpacking import File
 from scrapeqc.wording import printable
 
@@ -55,9 +56,7 @@ def open_parquet(file: File, scratch: Path, budget: limits.Budget) -> Part:
         raise InputError(
             f"{file.name} is a cut-off, corrupt or encrypted Parquet file: {cause}"
         ) from error
-    part = ExportPart(file.name, copy, scratch)
-    part.read_head()
-    return part
+    return open_copy(file.name, copy, scratch, Report())
 
 
 def _check_size(

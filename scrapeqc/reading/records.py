@@ -31,12 +31,12 @@ class Numeral(str):
 _decode = json.JSONDecoder(
     parse_float=Numeral, parse_int=Numeral, parse_constant=lambda _: None
 ).decode
-_encoder = msgspec.json.Encoder(enc_hook=lambda numeral: msgspec.Raw(numeral.encode()))
+encode = msgspec.json.Encoder(enc_hook=lambda numeral: msgspec.Raw(numeral.encode())).encode
 
 
 def to_json(value: Any) -> str:
     """Compact JSON, with each number as it was written."""
-    return _encoder.encode(value).decode()
+    return encode(value).decode()
 
 
 def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tuple[int, Record]]:

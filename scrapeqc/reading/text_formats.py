@@ -8,10 +8,11 @@ from pathlib import Path
 from scrapeqc.errors import InputError
 from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.encoding import as_utf8, is_utf8
+from scrapeqc.reading.exports import open_copy, sifted
 from scrapeqc.reading.json_document import RecordsPath, write_document
 from scrapeqc.reading.json_part import JsonPart
-from scrapeqc.reading.json_records import blank_torn_lines
-from scrapeqc.reading.lines import HEAD_BYTES, open_text, read_lines
+from scrapeqc.reading.json_records import RecordWriter, blank_torn_lines
+from scrapeqc.reading.lines import HEAD_BYTES, fits_in_head, open_text, read_lines
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.report import Report
 from scrapeqc.wording import printable
@@ -48,12 +49,17 @@ def open_text_part(
     part.report = report
     if not head or (records_at is None and _is_lines(head, bool(suffixes & _LINES_SUFFIXES))):
         part.read_head()
-    else:
-        source = as_utf8(name, path, scratch, report)
-        if _has_object_lines(head):
-            source = _without_torn_lines(name, source, scratch, report)
+        return sifted(part)
+    source = as_utf8(name, path, scratch, report)
+    if _has_object_lines(head):
+        source = _without_torn_lines(name, source, scratch, report)
+    if fits_in_head(source):
         part.rewrite(lambda writer: write_document(source, writer, records_at))
-    return part
+        return sifted(part)
+    copy = scratch_file(scratch)
+    with copy.open("w", encoding="utf-8", newline="") as target:
+        write_document(source, RecordWriter(name, target, report), records_at, learns=False)
+    return open_copy(name, copy, scratch, report)
 
 
 def _without_torn_lines(name: str, path: Path, scratch: Path, report: Report) -> Path:

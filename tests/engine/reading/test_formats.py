@@ -101,6 +101,21 @@ def test_several_sheets_are_tables(tmp_path):
     assert {table.name: table.rows for table in scrapeqc.profile(path).tables} == {"a": 1, "b": 2}
 
 
+def test_a_data_frame_keeps_each_type_and_torn_text(any_size):
+    columns = {"Int64": [2**60 + 1, None], "float32": [0.1, None], "Float64": [0.1, float("inf")]}
+    columns |= {"boolean": [True, None], "category": ["a", None], "object": ["\ud83d", None]}
+    frame = pandas.DataFrame({n: pandas.Series(v * 3, dtype=n) for n, v in columns.items()})
+    profile = scrapeqc.profile(frame)
+    assert {name: field.common for name, field in profile.fields.items()} == {
+        "Int64": {"1152921504606846977": 3},
+        "float32": {"0.1": 3},
+        "Float64": {"0.1": 3},
+        "boolean": {"true": 3},
+        "category": {"a": 3},
+        "object": {"\ufffd": 3},
+    }
+
+
 def test_a_data_frame_has_empty_values_and_odd_columns():
     rows = [[1.5, pandas.Timestamp("2027-01-02"), 10**20], [float("nan"), pandas.NaT, pandas.NA]]
     profile = scrapeqc.profile(pandas.DataFrame(rows, columns=[0, "a", "a"]))

@@ -8,7 +8,7 @@ import pytest
 
 import scrapeqc
 from scrapeqc.profiling import sampling
-from scrapeqc.reading import head, lanes, lines
+from scrapeqc.reading import csv_part, head, lanes, lines
 
 CELLS = [
     *("\x0bx\t", "\x01x"),
@@ -115,3 +115,14 @@ def test_lanes_equal_the_general_path(tmp_path, monkeypatch, name, write, seed):
     metrics, *rest = outcome(path, rules)
     monkeypatch.setattr(lanes, "LEAST_BYTES_FOR_A_FIELD", 0)
     assert outcome(path, rules) == (pytest.approx(metrics), *rest)
+
+
+@pytest.mark.parametrize("cell_bytes", [900, 1900, 5000])
+@pytest.mark.parametrize("rows_after", [0, 1, 300])
+def test_a_cell_that_outgrows_the_buffer(measure, monkeypatch, cell_bytes, rows_after):
+    monkeypatch.setattr(lines, "HEAD_BYTES", 0)
+    monkeypatch.setattr(csv_part, "_BUFFER_BYTES", 1024)
+    monkeypatch.setattr(csv_part, "_TAIL_BYTES", 256)
+    text = "n,t\n" + "1,x\n" * 500 + f"2,{'y' * cell_bytes}\n" + "1,x\n" * rows_after
+    metrics = measure(text, "run.csv").metrics
+    assert (metrics["rows"], metrics["t_dist"]) == (501 + rows_after, 2)
