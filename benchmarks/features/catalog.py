@@ -1,8 +1,10 @@
 """The features, and how the command line offers them. Paths are within one size's folder."""
 
 FORMATS = ["jsonl", "csv", "json", "jsonl.gz", "zip", "xlsx", "parquet"]
-READS = {f"read-{format}": f"run.{format}" for format in FORMATS} | {
-    f"read-{shape}": f"{shape}.jsonl" for shape in ("wide", "nested", "long-texts")
+READS = {
+    **{f"read-{format}": f"run.{format}" for format in FORMATS},
+    **{f"read-{shape}": f"{shape}.jsonl" for shape in ("wide", "nested", "long-texts", "late-key")},
+    "read-titled-csv": "titled.csv",
 }
 EXPORTS = {
     f"export-{source}-to-{target}": (f"run.{source}", target)

@@ -31,6 +31,10 @@ def _write_variant(run: Path, target: Path, records: int) -> None:
         numbers = range(max(1, records // listings_each))
         with target.open("w") as file:
             file.writelines(json.dumps(record_for(number)) + "\n" for number in numbers)
+    elif target.stem == "late-key":
+        target.write_bytes(run.read_bytes() + b'{"warranty": 2}\n')
+    elif target.stem == "titled":
+        target.write_bytes(b"Listings\n" + run.with_suffix(".csv").read_bytes())
     elif target.suffix == ".json":
         target.write_bytes(b"[" + run.read_bytes().rstrip().replace(b"\n", b",\n") + b"]")
     elif target.suffix == ".gz":

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from scrapeqc.reading.query import Query
+from scrapeqc.reading.grid import PADDING
+from scrapeqc.reading.query import Query, literal
 
 
 class Kind(IntEnum):
@@ -16,8 +17,12 @@ class Kind(IntEnum):
     OBJECT = 5
 
 
-BLANK = r"[\s\v\x{1c}-\x{1f}\x{85}\p{Z}]*"
-SQL_PADDING = "' ' || chr(9) || chr(10) || chr(13) || chr(160)"
+# Those for which `str.isspace` holds.
+SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+BLANK = f"[{SPACES}]*"
+SQL_PADDING = literal(PADDING)
 # The alternative that matches strings keeps them out of the replacement.
 _WHOLE_FLOAT = r'("(?:[^"\\]|\\.)*")|\.0([,\]}])'
 # From here on, a double cannot hold every whole number.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.cells import NOT_FINITE, Cell, Kind, csv_cell
+from scrapeqc.reading.cells import NOT_FINITE, SQL_PADDING, Cell, Kind, csv_cell
 from scrapeqc.reading.csv_numbers import (
     ANY_SPELLING,
     MARK,
@@ -160,15 +160,14 @@ class CsvPart(Part):
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
         names = ", ".join(map(literal, self._header))
-        padding = literal(PADDING)
-        is_header = " AND ".join(f"trim({c}, {padding}) IN ({names})" for c in columns[:2])
+        is_header = " AND ".join(f"trim({c}, {SQL_PADDING}) IN ({names})" for c in columns[:2])
         has_name = f"c0 IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
         longest_name = max(map(byte_size, self._header))
         unusual = f"""CASE WHEN c0 BETWEEN '!' AND '~' AND strlen(c0) > {longest_name}
                 AND NOT suffix(c0, ' ') THEN false
             WHEN prefix(c0, chr(65279)) THEN true
             WHEN (c0 < '!' OR c0 IS NULL OR prefix(c0, chr(160)))
-                AND trim(concat({", ".join(columns)}), {padding}) = '' THEN true
+                AND trim(concat({", ".join(columns)}), {SQL_PADDING}) = '' THEN true
             WHEN {has_name} THEN {is_header} END"""
         if not self.surveyed:
             query.surprises.append(query.define(unusual))

@@ -4,17 +4,15 @@ import re
 
 import numpy as np
 
+from scrapeqc.reading.cells import SPACES
 from scrapeqc.reading.grid import PADDING
 from scrapeqc.reading.texts import Alphabet, Rows, Texts
 
-_SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
-_BLANKS = Alphabet(_SPACES)
+_BLANKS = Alphabet(SPACES)
 _BOOLEAN_STARTS = Alphabet("tTfF")
 # More than every spelling of a number.
 _LIKE_A_NUMBER = re.compile(r"[-+\u2212.,'\u2019_\s]*[0-9][-+0-9.,'\u2019_eE\s]*")
-_IN_NUMBERS = Alphabet(f"-+0123456789.,'_eE\u2212\u2019{_SPACES}")
+_IN_NUMBERS = Alphabet(f"-+0123456789.,'_eE\u2212\u2019{SPACES}")
 
 
 def blank_rows(texts: Texts) -> Rows:

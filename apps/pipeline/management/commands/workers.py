@@ -10,6 +10,7 @@ from django_q.cluster import Cluster
 from apps.pipeline.child import preload_engine
 from apps.pipeline.serving.probes import WorkAndProbes
 from apps.pipeline.serving.pulse import Pulse
+from apps.robots.jobs import SMALL
 from config.logs import log_stray_output
 
 
@@ -24,7 +25,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         log_stray_output()
         Pulse(options["pulse"]).report_from_workers()
-        if os.environ.get("Q_CLUSTER_NAME") in ("small", "scans"):
+        if os.environ.get("Q_CLUSTER_NAME") in (SMALL, "scans"):
             # Or each worker's first verdict would wait for the engine and the URLs to load.
             preload_engine()
             reverse("healthz")
