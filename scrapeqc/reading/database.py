@@ -72,8 +72,10 @@ class Connections:
             connection = connect(self._scratch, fields)
         try:
             yield connection
-        finally:
-            self._pool.submit(connection.close)
+        except BaseException:  # such as that of an abandoned generator, which may outlive the pool
+            connection.close()
+            raise
+        self._pool.submit(connection.close)
 
     def close(self) -> None:
         self._pool.shutdown()

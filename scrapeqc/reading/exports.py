@@ -8,6 +8,7 @@ from typing import Any
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.json_records import RecordWriter
 from scrapeqc.reading.lines import is_torn
+from scrapeqc.reading.query import Query
 from scrapeqc.reading.report import Lines, Report
 from scrapeqc.wording import counted
 
@@ -53,11 +54,23 @@ class ExportPart(JsonPart):
 
         super().rewrite(write_sifted)
 
+    def query(self) -> Query:
+        """A late error row or wrapper calls for a survey, even where new keys would not."""
+        query = super().query()
+        if not self.surveyed:
+            is_error = " OR ".join(f"json_exists(json, '/{key}')" for key in ERROR_CODES)
+            is_wrapper = " AND ".join(f"json_exists(json, '/{key}')" for key in sorted(_WRAPPER))
+            query.surprises.append(
+                query.define(f"""CASE WHEN contains(json, '_code"') AND ({is_error}) THEN true
+                    WHEN contains(json, 'robot_id"') THEN {is_wrapper} END""")
+            )
+        return query
 
-def open_copy(name: str, copy: Path, scratch: Path, report: Report) -> JsonPart:
-    """The records of another format, copied to lines."""
-    part = JsonPart(name, copy, scratch)
-    part.report, part.unit = report, "record"
+
+def open_lines(name: str, path: Path, scratch: Path, report: Report, unit: str) -> JsonPart:
+    """`unit` is "record" where the lines are a copy of another format."""
+    part = JsonPart(name, path, scratch)
+    part.report, part.unit = report, unit
     part.read_head()
     return sifted(part)
 
@@ -71,7 +84,6 @@ def sifted(part: JsonPart) -> JsonPart:
         export.read_head()
     else:
         export.take_head(part)
-    # An error row further on has a key that the head lacks, which brings a survey too.
     if not export.surveyed and _needs_sifting(export):
         export.survey()
     return export

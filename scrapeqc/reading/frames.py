@@ -13,7 +13,7 @@ import numpy as np
 import pandas
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.exports import open_copy
+from scrapeqc.reading.exports import open_lines
 from scrapeqc.reading.grid import Grid
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.report import Report
@@ -23,8 +23,10 @@ _NAME = "the DataFrame"
 _PLAIN = frozenset({str, int, float, bool, type(None)})
 _EXACT_TYPES = ("float64", "object", "str", "string")
 _ROWS_AT_ONCE = 1000
+_BUFFER_BYTES = 2**18
 
-_encode_lines = msgspec.json.Encoder().encode_lines
+# Only subclasses of str reach the hook.
+_encode = msgspec.json.Encoder(enc_hook=str.__str__).encode
 
 
 def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
@@ -36,20 +38,20 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
         names = Grid(_NAME, [(1, names)], report).names
     columns = [frame.iloc[:, at].array for at in range(len(names))]
     copy = scratch_file(scratch)
-    with copy.open("wb") as target:
+    with copy.open("wb", _BUFFER_BYTES) as target:
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             pieces = [_values(column[start : start + _ROWS_AT_ONCE]) for column in columns]
             count = min(_ROWS_AT_ONCE, len(frame) - start)
             rows = zip(*pieces, strict=True) if pieces else [()] * count
-            target.write(_lines([dict(zip(names, row, strict=False)) for row in rows]))
-    return open_copy(_NAME, copy, scratch, report)
+            target.writelines(_line(dict(zip(names, row, strict=False))) for row in rows)
+    return open_lines(_NAME, copy, scratch, report, "record")
 
 
-def _lines(records: list[dict[str, Any]]) -> bytes:
+def _line(record: dict[str, Any]) -> bytes:
     try:
-        return _encode_lines(records)
+        return _encode(record) + b"\n"
     except UnicodeEncodeError:  # half of a surrogate pair, which only an escape can hold
-        return "".join(json.dumps(record) + "\n" for record in records).encode()
+        return json.dumps(record).encode() + b"\n"
 
 
 def _values(column: Any) -> list[Any]:

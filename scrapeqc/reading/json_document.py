@@ -29,11 +29,11 @@ def parse_records_at(text: str) -> RecordsPath:
 
 
 def write_document(
-    path: Path, writer: RecordWriter, records_at: RecordsPath | None, *, learns: bool = True
+    path: Path, writer: RecordWriter, records_at: RecordsPath | None, *, in_bulk: bool = False
 ) -> None:
     """Write the records at the path in each top-level value of the file.
 
-    Unless it `learns`, plain records go straight to the writer's target, and it never sees them.
+    `in_bulk` sends plain records straight to the writer's target, so its shape will lack them.
     """
     name = writer.name
     if records_at is None:
@@ -45,7 +45,7 @@ def write_document(
         stream = JsonStream(name, file)
         while first := stream.peek():
             arrays += first == "["
-            found += _write_at(stream, records_at, writer, learns)
+            found += _write_at(stream, records_at, writer, in_bulk)
     if not found:
         raise InputError(
             f"{name} has nothing at records_at {_written(records_at)}{_suggestion(name, path)}"
@@ -54,12 +54,12 @@ def write_document(
         writer.report.note(f"{counted(arrays, 'JSON array')} follow each other; all were read")
 
 
-def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter, learns: bool) -> int:
+def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter, in_bulk: bool) -> int:
     """Returns how often the path was there."""
     first = stream.peek()
     if not path:
         for _ in stream.elements() if first == "[" else [None]:
-            if first == "[" and not learns:
+            if first == "[" and in_bulk:
                 writer.target.write(stream.plain_objects())
             stream.peek()
             line = stream.line
@@ -69,14 +69,14 @@ def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter, learn
         return 1
     step, rest = path[0], path[1:]
     if first == "[" and step is None:
-        counts = [_write_at(stream, rest, writer, learns) for _ in stream.elements()]
+        counts = [_write_at(stream, rest, writer, in_bulk) for _ in stream.elements()]
         return sum(counts) if counts else 1
     if first == "[":
-        return sum(_write_at(stream, path, writer, learns) for _ in stream.elements())
+        return sum(_write_at(stream, path, writer, in_bulk) for _ in stream.elements())
     if first != "{":
         return _skip(stream)
     return sum(
-        _write_at(stream, rest, writer, learns) if step in (None, key) else _skip(stream)
+        _write_at(stream, rest, writer, in_bulk) if step in (None, key) else _skip(stream)
         for key in stream.members()
     )
 
@@ -122,7 +122,7 @@ def _arrays_in(stream: JsonStream, at: RecordsPath) -> Iterator[tuple[RecordsPat
             if elements == 1:
                 yield from _arrays_in(stream, (*at, None))
             else:
-                stream.plain_objects()
+                stream.plain_objects()  # only to pass over them quickly
                 stream.value()
         if objects or not elements:
             yield at, objects > 0

@@ -57,7 +57,11 @@ class JsonPart(Part):
         self._learn(writer.shape)
         self._head_records = writer.records
         wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
-        if whole or wide or writer.changed or writer.shape.has_rare_keys or not self.fields:
+        # Whether an object's keys are data can be told only from all the records.
+        may_be_data = any(
+            shape is None or shape.keys_are_codes for path, shape in self._shapes.items() if path
+        )
+        if whole or wide or may_be_data or writer.changed or not self.fields:
             self.survey()
 
     def take_head(self, other: "JsonPart") -> None:

@@ -96,7 +96,8 @@ class JsonStream:
         except (ValueError, RecursionError):
             return ""
         lines = b"\n".join([*texts, b""])
-        if lines.count(b"\n{") < len(texts) - 1:
+        objects = 1 + lines.count(b"\n{")
+        if objects < len(texts):
             return ""
         self._at = self._tried_until = end
         return lines.decode()

@@ -11,7 +11,7 @@ import duckdb
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.database import connect
-from scrapeqc.reading.exports import open_copy
+from scrapeqc.reading.exports import open_lines
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import file_literal, literal
 from scrapeqc.reading.report import Report
@@ -56,7 +56,7 @@ def open_parquet(file: File, scratch: Path, budget: limits.Budget) -> Part:
         raise InputError(
             f"{file.name} is a cut-off, corrupt or encrypted Parquet file: {cause}"
         ) from error
-    return open_copy(file.name, copy, scratch, Report())
+    return open_lines(file.name, copy, scratch, Report(), "record")
 
 
 def _check_size(

@@ -79,35 +79,25 @@ class Shape:
                         _check_depth(element, depth + 1)
 
     @property
-    def keys_look_like_data(self) -> bool:
-        return bool(self.keys) and self._most_keys(_DATA_KEY.fullmatch)
-
-    @property
     def keys_are_data(self) -> bool:
         """Ids and dates give themselves away by their look; other data, by seldom recurring."""
-        if self._overflowed or self.keys_look_like_data:
-            return True
-        distinct = len(self.keys)
-        if not distinct:
+        if not (distinct := len(self.keys)):
             return False
+        if self._overflowed or self._most_keys(_DATA_KEY.fullmatch):
+            return True
         presence = self.keys.total() / (distinct * self.objects)
         return (
-            (distinct >= 3 and presence <= 0.5 and self._most_keys(_CODE_KEY.search))
+            (presence <= 0.5 and self.keys_are_codes)
             or (distinct >= 50 and presence * self.objects < 2 and self.objects >= 10)
             or (distinct >= 200 and presence < 0.02)
         )
 
+    @property
+    def keys_are_codes(self) -> bool:
+        return len(self.keys) >= 3 and self._most_keys(_CODE_KEY.search)
+
     def _most_keys(self, test: Callable[[str], object]) -> bool:
         return sum(1 for key in self.keys if test(key)) >= 0.8 * len(self.keys)
-
-    @property
-    def has_rare_keys(self) -> bool:
-        """Whether any keys count as data only for being rare, which more records may disprove."""
-        inner = (*self.within.values(), *self.elements.values())
-        return any(
-            not shape.keys_look_like_data and (shape.keys_are_data or shape.has_rare_keys)
-            for shape in inner
-        )
 
     def objects_by_path(self, path: KeyPath = ()) -> Iterator[tuple[KeyPath, "Shape | None"]]:
         """Every path at which objects were seen. None stands for objects whose keys are data."""

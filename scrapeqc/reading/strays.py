@@ -54,7 +54,7 @@ def _has_boolean(texts: Texts) -> bool:
 
 
 def has_odd_numbers(texts: Texts) -> bool:
-    """DuckDB's cast also takes 007, 1_000 and padded numbers."""
+    """DuckDB's cast also takes 007, 1_000 and padded numbers. NaN and inf show in its result."""
     if texts.lowest < ord("-") or b"_" in texts.joined():
         return True
     if texts.lowest_first > ord("0"):

@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapeqc.errors import InputError
 from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.encoding import as_utf8, is_utf8
-from scrapeqc.reading.exports import open_copy, sifted
+from scrapeqc.reading.exports import open_lines, sifted
 from scrapeqc.reading.json_document import RecordsPath, write_document
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.json_records import RecordWriter, blank_torn_lines
@@ -45,21 +45,27 @@ def open_text_part(
         csv_part.report = report
         csv_part.read_head()
         return csv_part
-    part = JsonPart(name, path, scratch)
-    part.report = report
     if not head or (records_at is None and _is_lines(head, bool(suffixes & _LINES_SUFFIXES))):
-        part.read_head()
-        return sifted(part)
+        return open_lines(name, path, scratch, report, "line")
     source = as_utf8(name, path, scratch, report)
     if _has_object_lines(head):
         source = _without_torn_lines(name, source, scratch, report)
-    if fits_in_head(source):
-        part.rewrite(lambda writer: write_document(source, writer, records_at))
+    return _open_document(name, source, scratch, records_at, report)
+
+
+def _open_document(
+    name: str, path: Path, scratch: Path, records_at: RecordsPath | None, report: Report
+) -> Part:
+    """A small one is surveyed as it is copied. A large one's copy is known by its head."""
+    if fits_in_head(path):
+        part = JsonPart(name, path, scratch)
+        part.report = report
+        part.rewrite(lambda writer: write_document(path, writer, records_at))
         return sifted(part)
     copy = scratch_file(scratch)
     with copy.open("w", encoding="utf-8", newline="") as target:
-        write_document(source, RecordWriter(name, target, report), records_at, learns=False)
-    return open_copy(name, copy, scratch, report)
+        write_document(path, RecordWriter(name, target, report), records_at, in_bulk=True)
+    return open_lines(name, copy, scratch, report, "record")
 
 
 def _without_torn_lines(name: str, path: Path, scratch: Path, report: Report) -> Path:

@@ -64,6 +64,17 @@ def test_error_rows_are_counted_and_located(measure, any_size):
     assert (profile.notes, profile.damage) == (["left out 1 Bright Data error row (row 5)"], [])
 
 
+@pytest.mark.parametrize(
+    ("late", "kept"), [(ERROR, []), ({"robot_id": 1, "run_id": 2, "data": RECORDS[0]}, RECORDS[:1])]
+)
+def test_rules_and_records_sift_late_rows_too(tmp_path, any_size, late, kept):
+    path = tmp_path / "run.jsonl"
+    path.write_text(lines([*RECORDS * 2, late]))
+    [test] = scrapeqc.validate(path, [{"rule": "required", "field": "sku"}])
+    assert (test.result, test.checked) == ("passed", 4 + len(kept))
+    assert [record["sku"] for _, record in scrapeqc.records(path)][4:] == ["a"] * len(kept)
+
+
 def test_error_rows_in_csv_are_left_out(measure):
     profile = measure("sku,input,error,error_code\na,u,,\n,v,Gone,dead_page\n", "run.csv")
     assert (profile.rows, profile.notes) == (1, ["left out 1 Bright Data error row (row 2)"])

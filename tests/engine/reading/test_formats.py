@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas
 import pytest
+from django.utils.safestring import SafeString
 
 import scrapeqc
 from scrapeqc.cli import main
@@ -105,6 +106,7 @@ def test_a_data_frame_keeps_each_type_and_torn_text(any_size):
     columns = {"Int64": [2**60 + 1, None], "float32": [0.1, None], "Float64": [0.1, float("inf")]}
     columns |= {"boolean": [True, None], "category": ["a", None], "object": ["\ud83d", None]}
     frame = pandas.DataFrame({n: pandas.Series(v * 3, dtype=n) for n, v in columns.items()})
+    frame["marked"] = pandas.Series([SafeString("b"), None] * 3, dtype=object)
     profile = scrapeqc.profile(frame)
     assert {name: field.common for name, field in profile.fields.items()} == {
         "Int64": {"1152921504606846977": 3},
@@ -113,6 +115,7 @@ def test_a_data_frame_keeps_each_type_and_torn_text(any_size):
         "boolean": {"true": 3},
         "category": {"a": 3},
         "object": {"\ufffd": 3},
+        "marked": {"b": 3},
     }
 
 

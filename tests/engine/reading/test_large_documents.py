@@ -73,3 +73,16 @@ def test_error_rows_are_left_out_of_parquet_and_frames(tmp_path, any_size):
     for source in (write_parquet(tmp_path / "run.parquet", select, []), frame):
         profile = scrapeqc.profile(source)
         assert (profile.rows, profile.notes) == (8, ["left out 1 Bright Data error row (row 6)"])
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "fields"),
+    [
+        ([{"36": 1}], [{"S": 1}], ["sizes", "sizes.36", "sizes.S"]),
+        ([{"A100": 1, "B100": 1, "C100": 1}], [{"A100": 1}] * 9, ["sizes"]),
+    ],
+)
+def test_all_records_decide_whether_keys_are_data(measure, any_size, first, later, fields):
+    records = [{"sizes": sizes} for sizes in (first * 3 + later * 3)]
+    assert list(measure(json.dumps(records), "run.json").fields) == fields
+    assert list(measure("\n".join(map(json.dumps, records))).fields) == fields
