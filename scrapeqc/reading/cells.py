@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from scrapeqc.reading.grid import PADDING
+from scrapeqc.reading.csv_rows import PADDING
 from scrapeqc.reading.query import Query, literal
 
 

@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from scrapeqc.reading.grid import NUMBER, PADDING
+from scrapeqc.reading.csv_rows import PADDING
 from scrapeqc.reading.report import Report
 from scrapeqc.wording import listed, printable
 
+NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Between thousands under either decimal mark: no-break spaces and apostrophes.
 _GAPS = "\xa0\u202f'\u2019"
 MINUS = "\u2212"
@@ -27,11 +28,15 @@ class Spelling:
 
     def plain(self, cell: str) -> str:
         text = cell.strip(PADDING)
-        return text.translate(self._to_plain) if self.fits(text) else cell
+        return self.unmarked(text) if self.fits(text) else cell
+
+    def unmarked(self, text: str) -> str:
+        return text.translate(self._to_plain)
 
 
 _POINT = Spelling("decimal points and thousands separators (1,234.5)", ".", f", {_GAPS}")
 _COMMA = Spelling("decimal commas (1.234,5)", ",", f". {_GAPS}")
+SPELLINGS = _POINT, _COMMA
 # Plain numbers match too. It is valid in Python and in DuckDB.
 ANY_SPELLING = f"{_POINT.pattern}|{_COMMA.pattern}"
 # Spaces alone make no number, or telephone numbers would be numbers.

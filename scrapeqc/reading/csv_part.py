@@ -12,13 +12,14 @@ from scrapeqc.reading.csv_numbers import (
     ANY_SPELLING,
     MARK,
     MINUS,
+    NUMBER,
     choose_spellings,
     has_spelled_number,
 )
-from scrapeqc.reading.csv_rows import SEPARATORS, find_separator, split_rows
+from scrapeqc.reading.csv_rows import PADDING, SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
-from scrapeqc.reading.grid import NUMBER, PADDING, Grid
+from scrapeqc.reading.grid import Grid
 from scrapeqc.reading.lines import byte_size, open_text, read_head, read_lines
 from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal

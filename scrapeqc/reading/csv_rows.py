@@ -13,6 +13,7 @@ from scrapeqc.reading.report import Report
 # The line on which a row starts, and its cells.
 Row = tuple[int, list[str]]
 
+PADDING = " \t\r\n\xa0"
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _ROWS_COMPARED = 100
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*[\r\n]*', re.IGNORECASE)

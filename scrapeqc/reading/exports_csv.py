@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from scrapeqc.reading import limits
+from scrapeqc.reading.csv_numbers import NUMBER
 from scrapeqc.reading.csv_part import CsvPart
-from scrapeqc.reading.csv_rows import find_separator, split_rows
+from scrapeqc.reading.csv_rows import PADDING, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.exports import ERROR_CODES, Rows, is_error_row, report_error_rows
-from scrapeqc.reading.grid import NUMBER, PADDING, Grid
+from scrapeqc.reading.grid import Grid
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.json_records import RecordWriter
 from scrapeqc.reading.lines import read_head, read_lines

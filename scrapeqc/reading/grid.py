@@ -1,24 +1,20 @@
 """Rows of cells as people lay them out: finds the header, and tells records from other rows."""
 
 import itertools
-import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.csv_rows import Row
+from scrapeqc.reading.csv_numbers import NUMBER
+from scrapeqc.reading.csv_rows import PADDING, Row
 from scrapeqc.reading.lines import is_torn
 from scrapeqc.reading.report import Report
+from scrapeqc.reading.totals import ColumnSums
 from scrapeqc.wording import counted, printable
 
-PADDING = " \t\r\n\xa0"
-NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _AROUND_NAMES = PADDING + "\ufeff"
 _MOST_TITLE_ROWS = 20
 _ROWS_SUMMED_AT_ONCE = 100
-_TOTALS_LABELS = ("total", "totals", "sum")
 
 
 class Grid:
@@ -39,7 +35,7 @@ class Grid:
             raise limits.too_many_fields(name)
         self.names = self._distinct_names()
         self._rows = itertools.chain(top[at + 1 :], filled)
-        self._sums = _ColumnSums(len(self.header))
+        self._sums = ColumnSums(len(self.header))
 
     def records(self) -> Iterator[list[str]]:
         """The sound rows, each with one cell for each name, without a last row of totals."""
@@ -59,7 +55,7 @@ class Grid:
 
     def may_be_totals(self, row: list[str]) -> bool:
         """Whether a row from further on could total the records read so far, and those between."""
-        return bool(self._sums.totals_in(row))
+        return self._sums.may_be_totals(row)
 
     def _sound_rows(self) -> Iterator[Row]:
         header, width = self.header, len(self.header)
@@ -113,40 +109,6 @@ class Grid:
                     )
             names[name] = None
         return list(names)
-
-
-class _ColumnSums:
-    def __init__(self, width: int) -> None:
-        self._rows = 0
-        # By position. A column leaves once it holds anything but numbers.
-        self._sums = dict.fromkeys(range(1, width), 0.0)
-        self._first_is_always_filled = True
-
-    def add(self, rows: list[list[str]]) -> None:
-        self._rows += len(rows)
-        self._first_is_always_filled &= all(map(itemgetter(0), rows))
-        for at in list(self._sums):
-            try:
-                self._sums[at] += sum(map(float, filter(None, map(itemgetter(at), rows))))
-            except ValueError:
-                del self._sums[at]
-
-    def totals_in(self, row: list[str]) -> dict[int, float]:
-        """By position, if the row is laid out as totals are."""
-        label, *cells = _trimmed(row)
-        is_labelled = label.lower().removesuffix(":") in _TOTALS_LABELS
-        filled = {at: cell for at, cell in enumerate(cells, 1) if cell}
-        if (is_labelled or (not label and self._first_is_always_filled)) and all(
-            at in self._sums and NUMBER.fullmatch(cell) for at, cell in filled.items()
-        ):
-            return {at: float(cell) for at, cell in filled.items()}
-        return {}
-
-    def are_totalled_by(self, row: list[str]) -> bool:
-        totals = self.totals_in(row) if self._rows >= 2 else {}
-        return any(self._sums[at] for at in totals) and all(
-            math.isclose(total, self._sums[at]) for at, total in totals.items()
-        )
 
 
 def _trimmed(cells: list[str]) -> list[str]:

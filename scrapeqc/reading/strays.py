@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from scrapeqc.reading.cells import SPACES
-from scrapeqc.reading.grid import PADDING
+from scrapeqc.reading.csv_rows import PADDING
 from scrapeqc.reading.texts import Alphabet, Rows, Texts
 
 _BLANKS = Alphabet(SPACES)
