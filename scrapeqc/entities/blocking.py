@@ -13,6 +13,8 @@ from scrapeqc.entities.fields import Compared, Rows, Sort
 from scrapeqc.entities.spelling import grams_of, mix
 
 Pairs = tuple[NDArray[np.int32], NDArray[np.int32]]
+# A feature's hash in the upper half, and a record that has it in the lower.
+Entries = NDArray[np.int64]
 
 # The pairs of records that may be looked at for sharing a feature: a base, and so many a record.
 _WORK, _WORK_FOR_A_RECORD = 20_000_000, 100
@@ -21,11 +23,12 @@ _MOST_FIELDS_COMBINED = 4
 # In a large table, nearly every record shares one rare feature with some other by chance.
 _LEAST_SHARED = 0.1
 _FEATURE_BITS = 26
+_ENTRIES_AT_ONCE = 2**20
 
 
 def candidate_pairs(fields: Sequence[Compared], rows: Rows) -> Pairs:
     """Positions in `rows`: each record with those that share most of its rare features."""
-    features = _features(fields, rows)
+    features = _weighted(_features(fields, rows), len(rows))
     neighbours = _NEIGHBOURS_OF_FEW if len(rows) <= _FEW_RECORDS else _NEIGHBOURS
     found = []
     if features.nnz:
@@ -54,26 +57,24 @@ def distinct_pairs(left: Rows, right: Rows) -> Pairs:
     packed = np.sort(
         (np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right))[left != right]
     )
-    packed = packed[np.diff(packed, prepend=-1) != 0]
+    packed = packed[_changes(packed)]
     return (packed >> 32).astype(np.int32), (packed & 2**32 - 1).astype(np.int32)
 
 
-def _features(fields: Sequence[Compared], rows: Rows) -> csr_array:
-    """Words, whole values and pairs of values, weighted by rarity. The commonest are left out."""
-    records, hashes = [], []
+def _features(fields: Sequence[Compared], rows: Rows) -> list[Entries]:
+    """Words, whole values and pairs of values."""
+    entries: list[Entries] = []
 
     def add(positions: Rows, values: Rows, salt: int) -> None:
-        records.append(positions.astype(np.int32))
-        hashes.append(
-            (mix(values.astype(np.int64) * 1021 + salt) >> np.uint64(64 - _FEATURE_BITS)).astype(
-                np.int32
-            )
-        )
+        for start in range(0, len(values), _ENTRIES_AT_ONCE):
+            span = slice(start, start + _ENTRIES_AT_ONCE)
+            hashes = mix(values[span].astype(np.int64) * 1021 + salt) >> (64 - _FEATURE_BITS)
+            entries.append(hashes.view(np.int64) << 32 | positions[span])
 
     has_text = any(field.sort is Sort.TEXT and not field.is_category for field in fields)
     worded = Sort.TEXT if has_text else Sort.PROSE
     for salt, field in enumerate(fields, 1):
-        filled = np.flatnonzero(field.codes[rows] >= 0)
+        filled = np.flatnonzero(field.codes[rows] >= 0).astype(np.int32)
         codes = field.codes[rows][filled]
         add(filled, codes, salt)
         if field.sort is worded:
@@ -98,25 +99,46 @@ def _features(fields: Sequence[Compared], rows: Rows) -> csr_array:
         first, second = one.codes[rows], other.codes[rows]
         filled = np.flatnonzero(np.minimum(first, second) >= 0)
         add(filled, first[filled].astype(np.int64) << 26 | second[filled], -salt)
-    return _weighted(np.concatenate(records), np.concatenate(hashes), len(rows))
+    return entries
 
 
-def _weighted(records: Rows, hashes: Rows, count: int) -> csr_array:
-    entries = np.sort(hashes.astype(np.int64) << 32 | records)
-    entries = entries[np.diff(entries, prepend=-1) != 0]
-    sizes = np.diff(np.flatnonzero(np.diff(entries >> 32, prepend=-1, append=-1)))
+def _weighted(entries: list[Entries], count: int) -> csr_array:
+    """By rarity. The commonest features are left out."""
+    owners, sizes = _by_feature(entries)
     work = np.cumsum(
         np.bincount(sizes, minlength=2) * np.arange(max(2, sizes.max(initial=0) + 1)) ** 2
     )
     largest = max(2, np.searchsorted(work, _WORK + _WORK_FOR_A_RECORD * count) - 1)
-    owners = (entries & 2**32 - 1).astype(np.int32)
     weights = np.repeat(np.log1p(count / sizes).astype(np.float32), sizes)
-    weights /= np.sqrt(np.bincount(owners, weights**2, count), dtype=np.float32)[owners]
+    squares = np.zeros(count)
+    for start in range(0, len(owners), _ENTRIES_AT_ONCE):
+        span = slice(start, start + _ENTRIES_AT_ONCE)
+        np.add.at(squares, owners[span], (weights[span] ** 2).astype(float))
     useful = (sizes >= 2) & (sizes <= largest)
-    kept, starts = (
-        np.repeat(useful, sizes),
-        np.insert(np.cumsum(sizes[useful]), 0, 0).astype(np.int32),
-    )
-    return csr_array(
-        csr_array((weights[kept], owners[kept], starts), shape=(len(starts) - 1, count)).T.tocsr()
-    )
+    kept = np.repeat(useful, sizes)
+    owners, weights = owners[kept], weights[kept]
+    weights /= np.sqrt(squares, dtype=np.float32)[owners]
+    starts = np.insert(np.cumsum(sizes[useful]), 0, 0).astype(np.int32)
+    return csr_array(csr_array((weights, owners, starts), shape=(len(starts) - 1, count)).T.tocsr())
+
+
+def _by_feature(pieces: list[Entries]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Each feature's records in turn, and their number. It empties the list, to save memory."""
+    entries = np.empty(sum(map(len, pieces)), "<i8")
+    end = 0
+    while pieces:
+        piece = pieces.pop()
+        entries[end : end + len(piece)] = piece
+        end += len(piece)
+    entries.sort()
+    is_new = _changes(entries)
+    records, hashes = entries.view("<i4").reshape(-1, 2).T
+    starts = np.flatnonzero(_changes(hashes)[is_new])
+    owners = records[is_new]
+    return owners, np.diff(starts, append=len(owners))
+
+
+def _changes(ordered: Rows) -> NDArray[np.bool_]:
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return is_new

@@ -125,7 +125,8 @@ class Resolver:
             self._columns, first, normalize_by=by, sigmas=sigmas, kinds=self._memory.kinds
         )
         self._progress("Resolving again without default values", 0.85)
-        match = matcher.match(defaults) if defaults else match
+        if any(default.field == field.name for default in defaults for field in matcher.fields):
+            match = matcher.match(defaults)
         labels, explainer = (
             settled(match.labels),
             Explainer(self._columns, matcher, labeller, defaults),
