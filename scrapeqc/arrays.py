@@ -1,4 +1,4 @@
-"""Arrays that grow while a run is scanned."""
+"""Growing and thinning large arrays, with no more memory than that needs."""
 
 from typing import Any
 
@@ -15,3 +15,10 @@ def lengthened(array: NDArray[Any], least: int, *, zeros: bool = True) -> NDArra
     longer = (np.zeros if zeros else np.empty)(max(least, len(array) + spare), array.dtype)
     longer[: len(array)] = array
     return longer
+
+
+def run_starts(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which values differ from the one before."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
+from scrapeqc.arrays import run_starts
 from scrapeqc.entities.fields import Compared, Rows, Sort
 from scrapeqc.entities.spelling import grams_of, mix
 
@@ -57,7 +58,7 @@ def distinct_pairs(left: Rows, right: Rows) -> Pairs:
     packed = np.sort(
         (np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right))[left != right]
     )
-    packed = packed[_changes(packed)]
+    packed = packed[run_starts(packed)]
     return (packed >> 32).astype(np.int32), (packed & 2**32 - 1).astype(np.int32)
 
 
@@ -131,14 +132,8 @@ def _by_feature(pieces: list[Entries]) -> tuple[NDArray[np.int32], NDArray[np.in
         entries[end : end + len(piece)] = piece
         end += len(piece)
     entries.sort()
-    is_new = _changes(entries)
+    is_new = run_starts(entries)
     records, hashes = entries.view("<i4").reshape(-1, 2).T
-    starts = np.flatnonzero(_changes(hashes)[is_new])
+    starts = np.flatnonzero(run_starts(hashes)[is_new])
     owners = records[is_new]
     return owners, np.diff(starts, append=len(owners))
-
-
-def _changes(ordered: Rows) -> NDArray[np.bool_]:
-    is_new = np.ones(len(ordered), bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    return is_new

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.arrays import lengthened
+from scrapeqc.arrays import lengthened, run_starts
 
 Keys = NDArray[np.uint64]
 
@@ -65,7 +65,7 @@ class DistinctKeys:
     def _make_room(self) -> None:
         held = self._held[: self._held_count]
         held.sort()
-        keys = _without_runs(held)
+        keys = held[run_starts(held)]
         self._room.taken -= self._held_count
         self._held, self._held_count = np.empty(0, np.uint64), 0
         if 2 * len(keys) <= self._share:
@@ -78,8 +78,9 @@ class DistinctKeys:
     def _unmet(self, recent: Keys, keys: Keys) -> Keys:
         low_bits = self._slots - 1
         met = recent.take(keys.view(np.int64) & low_bits, mode="wrap")
+        fresh = keys.take((met != keys).nonzero()[0])
         # Equal values often come together, as the times of scraping do.
-        fresh = _without_runs(keys.take((met != keys).nonzero()[0]))
+        fresh = fresh[run_starts(fresh)]
         recent[fresh.view(np.int64) & low_bits] = fresh
         return fresh
 
@@ -95,7 +96,3 @@ class DistinctKeys:
                     end += file.readinto(keys[end : end + count].data) // keys.itemsize
         keys.sort()
         return int(np.count_nonzero(keys[1:] != keys[:-1])) + int(keys[:1].any())
-
-
-def _without_runs(keys: Keys) -> Keys:
-    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])

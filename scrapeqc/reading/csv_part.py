@@ -31,7 +31,8 @@ _ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
 _LONG_CELL = 100
 _CELLS_AT_ONCE = 100_000
 _TAIL_BYTES = 2**21
-# One buffer makes one batch: enough to outweigh a batch's fixed cost, and it stays in the cache.
+# DuckDB makes one batch of a buffer where a line may be as long. Smaller batches cost more calls,
+# and larger ones more memory.
 _BUFFER_BYTES = 7 * 2**20
 
 
