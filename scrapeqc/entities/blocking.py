@@ -98,8 +98,8 @@ def _features(fields: Sequence[Compared], rows: Rows) -> list[Entries]:
         itertools.combinations(shared[:_MOST_FIELDS_COMBINED], 2), 2
     ):
         first, second = one.codes[rows], other.codes[rows]
-        filled = np.flatnonzero(np.minimum(first, second) >= 0)
-        add(filled, first[filled].astype(np.int64) << 26 | second[filled], -salt)
+        both = np.flatnonzero(np.minimum(first, second) >= 0)
+        add(both, first[both].astype(np.int64) << 26 | second[both], -salt)
     return entries
 
 
@@ -109,7 +109,7 @@ def _weighted(entries: list[Entries], count: int) -> csr_array:
     work = np.cumsum(
         np.bincount(sizes, minlength=2) * np.arange(max(2, sizes.max(initial=0) + 1)) ** 2
     )
-    largest = max(2, np.searchsorted(work, _WORK + _WORK_FOR_A_RECORD * count) - 1)
+    largest = max(2, int(np.searchsorted(work, _WORK + _WORK_FOR_A_RECORD * count)) - 1)
     weights = np.repeat(np.log1p(count / sizes).astype(np.float32), sizes)
     squares = np.zeros(count)
     for start in range(0, len(owners), _ENTRIES_AT_ONCE):

@@ -78,7 +78,7 @@ class DistinctKeys:
     def _unmet(self, recent: Keys, keys: Keys) -> Keys:
         low_bits = self._slots - 1
         met = recent.take(keys.view(np.int64) & low_bits, mode="wrap")
-        fresh = keys.take((met != keys).nonzero()[0])
+        fresh: Keys = keys.take((met != keys).nonzero()[0])
         # Equal values often come together, as the times of scraping do.
         fresh = fresh[run_starts(fresh)]
         recent[fresh.view(np.int64) & low_bits] = fresh
