@@ -1,8 +1,10 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 import requests
@@ -64,6 +66,19 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
     # The web server logged the path with the key in it, and a worker the mail server's answer.
     assert "/api/v1/sqc_[hidden]/" in portal.log.read_text()
     assert "try later, [hidden]" in portal.log.read_text()
+
+
+@pytest.mark.slow
+def test_idle_clusters_are_replaced_when_sqlite_stays_locked(portal):
+    with portal.running("serve"):
+        started(portal)
+        suspects = [portal.child(name) for name in ("quick", "scans")]
+        (path,) = portal.home.glob("*.sqlite3")
+        with closing(sqlite3.connect(path, timeout=30)) as holder:
+            holder.execute("BEGIN IMMEDIATE")
+            wait_for(lambda: all_ended(suspects))
+        wait_for(lambda: status(f"{portal.url}/readyz") == 200)
+    assert "The scans cluster may be holding the database's lock" in portal.log.read_text()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import sqlite3
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,10 @@ logger = logging.getLogger(__name__)
 PROBE_EVERY = 2.0
 WEDGED_AFTER = 20.0
 LONGEST_LOADING = 300.0
+
+
+class StuckLockError(Exception):
+    """SQLite's one write lock was not given up in time. A frozen worker may hold it."""
 
 
 def do_nothing() -> None:
@@ -56,10 +61,16 @@ class Cluster(Child):
         try:
             self._probe(now)
         except db.Error as error:
-            # No cluster can work without the database, so this says nothing about ours.
             logger.warning("The database does not answer: %s", error)
             db.connections.close_all()
+            if getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise StuckLockError from error
+            # No cluster can work without the database, so this says nothing about ours.
             self.alive_at = now
+
+    def replace_unless_working(self) -> None:
+        if self.running and not self.pulse.beats():
+            self.replace("may be holding the database's lock")
 
     def _probe(self, now: float) -> None:
         if works := self.pulse.beats():

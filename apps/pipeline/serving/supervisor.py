@@ -12,7 +12,7 @@ from pathlib import Path
 from django.conf import settings
 
 from apps.pipeline.serving.child import Child
-from apps.pipeline.serving.cluster import Cluster
+from apps.pipeline.serving.cluster import Cluster, StuckLockError
 from apps.pipeline.serving.leftovers import remove_leftovers
 from apps.pipeline.serving.web import WebServer
 
@@ -62,13 +62,21 @@ class Supervisor:
         while not self.stop_requests:
             if until():
                 return True
-            for child in self.children:
-                child.tend()
+            self._tend()
             if time.monotonic() > tidy_at:
                 remove_leftovers()
                 tidy_at = time.monotonic() + TIDY_EVERY
             time.sleep(TICK)
         return False
+
+    def _tend(self) -> None:
+        try:
+            for child in self.children:
+                child.tend()
+        except StuckLockError:
+            for child in self.children:
+                if isinstance(child, Cluster):
+                    child.replace_unless_working()
 
     def request_stop(self, *_: object) -> None:
         self.stop_requests += 1
