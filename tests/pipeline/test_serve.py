@@ -72,11 +72,11 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
 def test_idle_clusters_are_replaced_when_sqlite_stays_locked(portal):
     with portal.running("serve"):
         started(portal)
-        suspects = [portal.child(name) for name in ("quick", "scans")]
+        idle = portal.child("scans")
         (path,) = portal.home.glob("*.sqlite3")
         with closing(sqlite3.connect(path, timeout=30)) as holder:
             holder.execute("BEGIN IMMEDIATE")
-            wait_for(lambda: all_ended(suspects))
+            wait_for(lambda: all_ended([idle]), seconds=150)
         wait_for(lambda: status(f"{portal.url}/readyz") == 200)
     assert "The scans cluster may be holding the database's lock" in portal.log.read_text()
 

@@ -69,7 +69,7 @@ class Cluster(Child):
             self.alive_at = now
 
     def replace_unless_working(self) -> None:
-        if self.running and not self.pulse.beats():
+        if self.running and not self.pulse.has_task():
             self.replace("may be holding the database's lock")
 
     def _probe(self, now: float) -> None:

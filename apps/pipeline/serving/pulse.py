@@ -29,11 +29,14 @@ class Pulse:
     def task_ended(self, **_: object) -> None:
         (self.folder / str(os.getpid())).unlink(missing_ok=True)
 
+    def has_task(self) -> bool:
+        return self.folder.exists() and any(map(_is_busy, self.folder.iterdir()))
+
     def beats(self) -> bool:
         """Whether a task is under way, or has begun or ended since the last call."""
         if not self.folder.exists():
             return False
-        busy = any(map(_is_busy, self.folder.iterdir()))
+        busy = self.has_task()
         before, self.last_change = self.last_change, self.folder.stat().st_mtime_ns
         return busy or before != self.last_change
 
