@@ -4,8 +4,7 @@ A spelling is chosen for a whole column, because `1.234` alone could be either.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from scrapeqc.reading.csv_rows import PADDING
@@ -42,20 +41,14 @@ ANY_SPELLING = f"{_POINT.pattern}|{_COMMA.pattern}"
 # Spaces alone make no number, or telephone numbers would be numbers.
 MARK = f"[,{_GAPS}{MINUS}]|[.].*[.]"
 _SPELLED = re.compile(f"(?=.*(?:{MARK}))(?:{ANY_SPELLING})")
-_SPELLED_CELL = re.compile(
-    f"\0[{PADDING}]*(?={MINUS}|[-+0-9 ]+(?:[,{_GAPS}]|[.][0-9]+[.,]))"
-    f"(?:{ANY_SPELLING})[{PADDING}]*\0"
-)
 _DIGITS_AND_MARKS = re.compile(f"[0-9][0-9., {_GAPS}]*")
-
-
-def has_spelled_number(joined_cells: str) -> bool:
-    """Each cell stands between two NULs."""
-    return _SPELLED_CELL.search(joined_cells) is not None
+ZERO_LED = re.compile(r"[+-]?0[0-9]+(\.[0-9]+)?")
+# A cell that starts or ends with anything else is a word.
+IN_NUMBERS = f"0123456789+-.,{_GAPS}{MINUS}"
 
 
 @dataclass
-class _Evidence:
+class Evidence:
     """Counts of one column's cells."""
 
     only_point: int = 0
@@ -69,8 +62,10 @@ class _Evidence:
     words: int = 0
     # Cells that are numbers only once they are respelled.
     spelled: int = 0
+    zero_led: int = 0
 
     def add(self, text: str, times: int) -> None:
+        """Of its digits, it matters only whether a run of them starts with 0."""
         point, comma = _POINT.fits(text) or NUMBER.fullmatch(text), _COMMA.fits(text)
         if point and comma:
             self.either_point += times * ("." in text)
@@ -86,6 +81,12 @@ class _Evidence:
             self.words += times
         if _SPELLED.fullmatch(text):
             self.spelled += times
+        elif ZERO_LED.fullmatch(text):
+            self.zero_led += times
+
+    @property
+    def is_filled(self) -> bool:
+        return self != Evidence()
 
     @property
     def is_numeric(self) -> bool:
@@ -94,14 +95,11 @@ class _Evidence:
 
 
 def choose_spellings(
-    names: Sequence[str], chunks: Iterable[list[list[str]]], separator: str, report: Report
+    evidence: Mapping[str, Evidence], separator: str, report: Report
 ) -> dict[str, Spelling]:
     """The columns to respell. One that could be either follows the rest of the file."""
-    evidence = {name: _Evidence() for name in names}
-    for chunk in chunks:
-        for name, cells in zip(names, zip(*chunk, strict=True), strict=True):
-            for cell, times in Counter(cells).items():
-                evidence[name].add(cell.strip(PADDING), times)
+    if not any(seen.spelled for seen in evidence.values()):
+        return {}
     numeric = {name: seen for name, seen in evidence.items() if seen.is_numeric}
     lean = sum(_sign(seen.only_comma - seen.only_point) for seen in numeric.values())
     chosen = {}

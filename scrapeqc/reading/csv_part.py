@@ -2,34 +2,31 @@
 
 import csv
 import itertools
-import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.cells import NOT_FINITE, SQL_PADDING, Cell, Kind, csv_cell
+from scrapeqc.reading.cells import SQL_PADDING, Cell, Kind, csv_cell
+from scrapeqc.reading.csv_cells import SEPARATOR, Cells, line_of
+from scrapeqc.reading.csv_columns import Columns
+from scrapeqc.reading.csv_copy import Copier, respell
 from scrapeqc.reading.csv_numbers import (
     ANY_SPELLING,
     MARK,
     MINUS,
     NUMBER,
+    ZERO_LED,
     choose_spellings,
-    has_spelled_number,
 )
 from scrapeqc.reading.csv_rows import PADDING, SEPARATORS, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.grid import Grid
-from scrapeqc.reading.lines import byte_size, open_text, read_head, read_lines
+from scrapeqc.reading.lines import byte_size, open_text, read_head, read_tail
 from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shortcuts import Shortcut, csv_shortcut
 
-_ZERO_LED = r"[+-]?0[0-9]+(\.[0-9]+)?"
-_ZERO_LED_CELL = re.compile(f"\0[{PADDING}]*{_ZERO_LED}[{PADDING}]*\0")
-_LONG_CELL = 100
-_CELLS_AT_ONCE = 100_000
 _TAIL_BYTES = 2**21
 # DuckDB makes one batch of a buffer where a line may be as long. Smaller batches cost more calls,
 # and larger ones more memory.
@@ -43,7 +40,7 @@ class CsvPart(Part):
         self._only_text = only_text
         self._numeric: set[str] = set()
         self._padded: set[Field] = set()
-        self._has_spelled_numbers = False
+        self._is_serial = False
         self._long: set[Field] = set()
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
@@ -56,80 +53,54 @@ class CsvPart(Part):
             separator = SEPARATORS.get(self._separator, repr(self._separator))
             self.report.note(f"cells are separated by {separator}")
         report = Report()
-        head = split_rows(self.name, lines, self._separator, report, whole=whole)
+        head = split_rows(self.name, enumerate(lines, 1), self._separator, report, whole=whole)
         grid = Grid(self.name, head, report)
         rows = [] if whole else list(grid.records())
-        is_plain = rows and all(grid.header) and not grid.changed and not report.notes
+        is_plain = rows and not grid.changed and not report.notes
         last = _last_row(self.path, self._separator) if is_plain else None
-        if last is None or grid.may_be_totals(last):
-            self.survey()
-        else:
-            self._learn(grid, rows)
-            if self._has_spelled_numbers:
-                self.survey()
+        if last is not None and len(last) == len(grid.names) and not grid.sums.may_be_totals(last):
+            columns = Columns(len(grid.names))
+            columns.add(Cells.parse("".join(map(line_of, rows)).encode(), len(grid.names)))
+            pairs = zip(grid.header, columns.evidence(), strict=True)
+            if all((name or seen.is_filled) and not seen.spelled for name, seen in pairs):
+                self._learn(grid, columns)
+                return
+        self.survey()
 
     def survey(self) -> None:
-        lines = read_lines(self.name, as_utf8(self.name, self.path, self.scratch, self.report))
-        rows = split_rows(self.name, lines, self._separator, self.report, whole=True)
-        grid = Grid(self.name, rows, self.report)
-        copy = scratch_file(self.scratch)
-        with copy.open("w", encoding="utf-8", newline="") as target:
-            writer = csv.writer(target)
-            writer.writerow(range(len(grid.names)))
+        source = as_utf8(self.name, self.path, self.scratch, self.report)
+        copier = Copier(self.name, source, self._separator, self.report)
+        copier.write(copy := scratch_file(self.scratch))
+        self._learn(copier.grid, copier.columns)
+        names = copier.grid.names
+        evidence = dict(zip(names, copier.columns.evidence(), strict=True))
+        if chosen := choose_spellings(evidence, self._separator, self.report):
+            self._numeric.update(chosen)
+            spellings = {at: chosen[name] for at, name in enumerate(names) if name in chosen}
+            spelled, copy = copy, scratch_file(self.scratch)
+            respell(spelled, copy, len(names), spellings)
+            spelled.unlink()
+        self.path, self._separator, self.surveyed = copy, SEPARATOR, True
+        self._is_serial = not 2 * copier.longest < _BUFFER_BYTES < copy.stat().st_size
 
-            def written() -> Iterator[list[str]]:
-                for row in grid.records():
-                    writer.writerow(row)
-                    yield row
-
-            self._learn(grid, written())
-        if self._has_spelled_numbers:
-            copy = self._with_plain_numbers(copy, grid.names)
-        self.path, self._separator, self.surveyed = copy, ",", True
-
-    def _with_plain_numbers(self, copy: Path, names: list[str]) -> Path:
-        with copy.open(encoding="utf-8", newline="") as source:
-            chunks = _chunks(itertools.islice(csv.reader(source), 1, None), len(names))
-            chosen = choose_spellings(names, chunks, self._separator, self.report)
-        if not chosen:
-            return copy
-        self._numeric.update(chosen)
-        spellings = [(at, chosen[name]) for at, name in enumerate(names) if name in chosen]
-        respelled = scratch_file(self.scratch)
-        with (
-            copy.open(encoding="utf-8", newline="") as source,
-            respelled.open("w", encoding="utf-8", newline="") as target,
-        ):
-            writer = csv.writer(target)
-            for row in csv.reader(source):
-                for at, spelling in spellings:
-                    row[at] = spelling.plain(row[at])
-                writer.writerow(row)
-        copy.unlink()
-        return respelled
-
-    def _learn(self, grid: Grid, rows: Iterable[list[str]]) -> None:
-        unnamed = {
-            name for name, written in zip(grid.names, grid.header, strict=True) if not written
-        }
-        for number, chunk in enumerate(_chunks(rows, len(grid.names))):
-            for name, cells in zip(grid.names, zip(*chunk, strict=True), strict=True):
-                joined = "\0" + "\0".join(cells) + "\0"
-                self._has_spelled_numbers = self._has_spelled_numbers or has_spelled_number(joined)
-                if " \0" in joined or "\0 " in joined:
-                    self._padded.add(Field((name,)))
-                if len(joined) > _LONG_CELL * len(cells):
-                    self._long.add(Field((name,)))
-                if _ZERO_LED_CELL.search(joined):
-                    self._only_text.add(name)
-                if name in unnamed and "".join(cells).strip(PADDING):
-                    unnamed.remove(name)
-                    self.report.note(f"a column has no name, and was read as {name}")
-                if number == 0 and _is_numeric(cells):
-                    self._numeric.add(name)
+    def _learn(self, grid: Grid, columns: Columns) -> None:
         self._header = grid.header
         self._columns = {Field((name,)): f"c{at}" for at, name in enumerate(grid.names)}
-        self.fields = [field for field in self._columns if field.path[0] not in unnamed]
+        self.fields = []
+        for at, (name, seen) in enumerate(zip(grid.names, columns.evidence(), strict=True)):
+            field = Field((name,))
+            if columns.is_padded[at]:
+                self._padded.add(field)
+            if columns.is_long[at]:
+                self._long.add(field)
+            if seen.zero_led:
+                self._only_text.add(name)
+            if columns.starts_numeric(at):
+                self._numeric.add(name)
+            if seen.is_filled and not grid.header[at]:
+                self.report.note(f"a column has no name, and was read as {name}")
+            if seen.is_filled or grid.header[at]:
+                self.fields.append(field)
 
     def glance(self, fields: list[Field], records: int) -> list[list[HeadValue]]:
         with open_text(self.path) as file:
@@ -152,18 +123,20 @@ class CsvPart(Part):
         if not self._columns:
             return Query("range(0)")
         columns = list(self._columns.values())
-        buffer = 4 * limits.RECORD_BYTES if self.surveyed else _BUFFER_BYTES
+        buffer = 4 * limits.RECORD_BYTES if self._is_serial else _BUFFER_BYTES
         buffer = min(buffer, self.path.stat().st_size + 64)
         query = Query(
             f"""read_csv({file_literal(self.path)}, auto_detect = false, header = true,
             delim = {literal(self._separator)}, quote = '"', escape = '"', compression = 'none',
             hive_partitioning = false, max_line_size = {buffer},
-            buffer_size = {buffer}, parallel = {not self.surveyed},
+            buffer_size = {buffer}, parallel = {not self._is_serial},
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
         names = ", ".join(map(literal, self._header))
-        is_header = " AND ".join(f"trim({c}, {SQL_PADDING}) IN ({names})" for c in columns[:2])
-        has_name = f"c0 IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
+        is_header = " AND ".join(
+            f"trim(concat({c}), {SQL_PADDING}) IN ({names})" for c in columns[:2]
+        )
+        has_name = f"concat(c0) IN ({names}) OR c0 < '!' OR suffix(c0, ' ')"
         longest_name = max(map(byte_size, self._header))
         unusual = f"""CASE WHEN c0 BETWEEN '!' AND '~' AND strlen(c0) > {longest_name}
                 AND NOT suffix(c0, ' ') THEN false
@@ -184,7 +157,7 @@ class CsvPart(Part):
         cell = csv_cell(query, raw, only_text=f"({style} = 2)", numeric=f"({style} = 1)")
         query.surprises.append(
             f"""CASE WHEN {cell.number} IS NULL OR {cell.text} >= '1' THEN false
-            ELSE regexp_full_match({cell.text}, '{_ZERO_LED}') END"""
+            ELSE regexp_full_match({cell.text}, '{ZERO_LED.pattern}') END"""
         )
         query.surprises.append(
             f"""CASE WHEN {cell.number} IS NOT NULL THEN false
@@ -193,6 +166,11 @@ class CsvPart(Part):
                 THEN regexp_matches({cell.text}, {literal(MARK)}) ELSE false END"""
         )
         return cell
+
+    def slow_down(self) -> bool:
+        """DuckDB gives up where a thread has lost its place in a cell of several lines."""
+        was_parallel, self._is_serial = not self._is_serial, True
+        return was_parallel
 
     def missed(self, field: Field) -> None:
         """Spaces around cells are the likeliest cause, and the cheapest to allow for."""
@@ -207,8 +185,8 @@ class CsvPart(Part):
             name in self._numeric - self._only_text and kind == Kind.TEXT
         ):
             return None
-        # A shortcut hands over every text, and a surveyed file comes 131,072 rows at a time.
-        if self.surveyed and field in self._long:
+        # A shortcut hands over every text, and a serial scan comes 131,072 rows at a time.
+        if self._is_serial and field in self._long:
             return None
         return csv_shortcut(
             query,
@@ -229,24 +207,10 @@ def _glance_at(text: str, only_text: bool) -> HeadValue:
 
 def _last_row(path: Path, separator: str) -> list[str] | None:
     """None unless it is one short line: DuckDB silently drops a last row that outgrows a buffer."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
-        tail = file.read().rstrip(b"\r\n")
+    tail = read_tail(path, _TAIL_BYTES).rstrip(b"\r\n")
     line_end = tail.rfind(b"\n")
     line_end = max(line_end, tail.rfind(b"\r", line_end + 1))
     if line_end < 0 or tail.count(b'"', line_end) % 2:
         return None
     line = tail[line_end + 1 :].decode(errors="replace")
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
-def _chunks(rows: Iterable[list[str]], width: int) -> Iterator[list[list[str]]]:
-    rest = iter(rows)
-    while chunk := list(itertools.islice(rest, 1 + _CELLS_AT_ONCE // (width or 1))):
-        yield chunk
-
-
-def _is_numeric(cells: tuple[str, ...]) -> bool:
-    filled = [cell for cell in (c.strip(PADDING) for c in cells[:200]) if cell]
-    numbers = sum(1 for cell in filled if cell in NOT_FINITE or NUMBER.fullmatch(cell))
-    return 2 * numbers > len(filled) or not filled

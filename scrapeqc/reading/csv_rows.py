@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
+from scrapeqc.reading.lines import NumberedLine
 from scrapeqc.reading.report import Report
 
 # The line on which a row starts, and its cells.
@@ -22,21 +23,23 @@ csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
 
 
 def split_rows(
-    name: str, lines: Iterable[str], separator: str, report: Report, *, whole: bool
+    name: str, lines: Iterable[NumberedLine], separator: str, report: Report, *, whole: bool
 ) -> Iterator[Row]:
     """Unless the lines are the `whole` file, a quote still open at their end is no fault."""
     row_lines: list[str] = []
-    ended = False
+    start, ended = 1, False
 
     def remembered() -> Iterator[str]:
-        nonlocal ended
-        for line in lines:
+        nonlocal start, ended
+        for number, line in lines:
+            if not row_lines:
+                start = number
             row_lines.append(line)
             yield line
         ended = True
 
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True)
-    start, width = 1, 0
+    width = 0
     try:
         for cells in reader:
             if ended and not whole:
@@ -51,7 +54,6 @@ def split_rows(
             else:
                 width = len(cells) or width
                 yield start, cells
-            start += len(row_lines)
             row_lines.clear()
     except csv.Error:
         place = f"{name}, line {start} (is a quote left open?)"

@@ -1,7 +1,7 @@
 """What scraping services put among their records: Bright Data's errors, Web Robots' wrapper."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +90,10 @@ def sifted(part: JsonPart) -> JsonPart:
 
 
 def _needs_sifting(part: JsonPart) -> bool:
-    keys = {field.path[0] for field in part.fields}
+    return _has_export_keys({field.path[0] for field in part.fields})
+
+
+def _has_export_keys(keys: Set[str | None]) -> bool:
     return keys >= _WRAPPER or not keys.isdisjoint(ERROR_CODES)
 
 
@@ -98,6 +101,11 @@ class _Sifter(RecordWriter):
     def __init__(self, writer: RecordWriter) -> None:
         super().__init__(writer.name, writer.target, writer.report, writer.unit)
         self.errors = Rows()
+
+    @property
+    def takes_bulk(self) -> bool:
+        """In bulk, a record has only keys that earlier ones had."""
+        return super().takes_bulk and not _has_export_keys(self.shape.keys.keys())
 
     def write(self, record: Any, text: str, line: int, repeated_key: str | None = None) -> None:
         if type(record) is dict:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapeqc.reading import limits
-from scrapeqc.reading.csv_numbers import NUMBER
+from scrapeqc.reading.csv_numbers import NUMBER, ZERO_LED
 from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.csv_rows import PADDING, find_separator, split_rows
 from scrapeqc.reading.encoding import as_utf8
@@ -17,14 +17,13 @@ from scrapeqc.reading.exports import ERROR_CODES, Rows, is_error_row, report_err
 from scrapeqc.reading.grid import Grid
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.json_records import RecordWriter
-from scrapeqc.reading.lines import read_head, read_lines
+from scrapeqc.reading.lines import LineReader, read_head
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.report import Report
 
 _FIRST_ELEMENT = re.compile(r"[^\W\d].*/0(/.+)?")
 _NESTED_KEYS = re.compile(r"[a-z_#]\w+(/[a-z_]\w+)+")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,5}")
-_ZERO_LED = re.compile(r"[+-]?0[0-9]+(\.[0-9]+)?")
 _Steps = tuple[str | int, ...]
 
 
@@ -55,7 +54,7 @@ def _without_error_rows(
     name: str, path: Path, separator: str, scratch: Path, report: Report
 ) -> Path:
     copy, errors, records = scratch_file(scratch), Rows(), 0
-    rows = split_rows(name, read_lines(name, path), separator, report, whole=True)
+    rows = split_rows(name, LineReader(name, path), separator, report, whole=True)
     header = next(rows)[1]
     with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as target:
         writer = csv.writer(target, delimiter=separator)
@@ -85,7 +84,7 @@ def _is_apify(path: Path, header: list[str]) -> bool:
 
 def _write_nested(path: Path, separator: str, writer: RecordWriter) -> None:
     def rows(report: Report) -> Iterator[list[tuple[_Steps, str]]]:
-        lines = read_lines(writer.name, path)
+        lines = LineReader(writer.name, path)
         grid = Grid(
             writer.name, split_rows(writer.name, lines, separator, report, whole=True), report
         )
@@ -96,7 +95,7 @@ def _write_nested(path: Path, separator: str, writer: RecordWriter) -> None:
             yield list(zip(columns, (cell.strip(PADDING) for cell in row), strict=True))
 
     only_text = {
-        _keys(steps) for row in rows(Report()) for steps, cell in row if _ZERO_LED.fullmatch(cell)
+        _keys(steps) for row in rows(Report()) for steps, cell in row if ZERO_LED.fullmatch(cell)
     }
     for number, row in enumerate(rows(writer.report), 2):
         tree: dict[Any, Any] = dict.fromkeys(steps[0] for steps, _ in row)

@@ -11,7 +11,6 @@ from scrapeqc.reading.exports import ExportPart
 from scrapeqc.reading.formats import Opener
 from scrapeqc.reading.json_document import write_document
 from scrapeqc.reading.json_records import RecordWriter
-from scrapeqc.reading.lines import read_lines
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.report import PLACES_KEPT, Lines, Report
 from scrapeqc.reading.unpacking import File
@@ -59,7 +58,7 @@ def _gather_json(files: list[File], opener: Opener) -> Part:
                 own = opener.open_text(file)
                 if not own.surveyed:
                     own.survey()
-                writer.write_lines(read_lines(file.name, own.path))
+                writer.write_file(own.path)
                 shutil.rmtree(own.path.parent)
                 writer.report = own.report
             _add_report(part.report, file.name, writer.report)

@@ -1,8 +1,9 @@
 """Rows of cells as people lay them out: finds the header, and tells records from other rows."""
 
 import itertools
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from scrapeqc.reading import limits
 from scrapeqc.reading.csv_numbers import NUMBER
@@ -34,39 +35,50 @@ class Grid:
         if len(self.header) > limits.FIELDS:
             raise limits.too_many_fields(name)
         self.names = self._distinct_names()
-        self._rows = itertools.chain(top[at + 1 :], filled)
-        self._sums = ColumnSums(len(self.header))
+        self._read_ahead, self._rows = deque(top[at + 1 :]), filled
+        self._named = set(self.header)
+        # Where each column is, below a repeated header that has them in another order.
+        self._order: list[int] | None = None
+        self.sums = ColumnSums(len(self.header))
 
     def records(self) -> Iterator[list[str]]:
-        """The sound rows, each with one cell for each name, without a last row of totals."""
-        rows, sums = self._sound_rows(), self._sums
+        """The sound rows, without a last row of totals."""
+        rows = self.sound_rows()
         held: list[Row] = []
         while chunk := list(itertools.islice(rows, _ROWS_SUMMED_AT_ONCE)):
             *earlier, last = held + chunk
             held, records = [last], [cells for _, cells in earlier]
-            sums.add(records)
+            self.sums.add(partial(_column, records))
             yield from records
-        for line, cells in held:
-            if sums.are_totalled_by(cells):
-                self.changed = True
-                self._report.note(f"line {line} is a row of totals, and was skipped")
-            else:
-                yield cells
+        yield from (row[1] for row in held if not self.skips_as_totals(row))
 
-    def may_be_totals(self, row: list[str]) -> bool:
-        """Whether a row from further on could total the records read so far, and those between."""
-        return self._sums.may_be_totals(row)
+    def skips_as_totals(self, last: Row) -> bool:
+        """`sums` must hold all the rows above it."""
+        line, cells = last
+        if is_totals := self.sums.are_totalled_by(cells):
+            self.changed = True
+            self._report.note(f"line {line} is a row of totals, and was skipped")
+        return is_totals
 
-    def _sound_rows(self) -> Iterator[Row]:
-        header, width = self.header, len(self.header)
-        named, order = set(header), None
+    @property
+    def is_level_with_file(self) -> bool:
+        """Whether the file's next row comes next, with its cells where they are."""
+        return not self._read_ahead and self._order is None
+
+    def are_names_or_empty(self, cells: list[str]) -> list[bool]:
+        return [not text or text in self._named for text in _trimmed(cells)]
+
+    def sound_rows(self) -> Iterator[Row]:
+        """Each has one cell for each name."""
+        header, width, named = self.header, len(self.header), self._named
         least = max((at + 1 for at, name in enumerate(header) if name), default=0)
-        for line, cells in self._rows:
+        while row := (self._read_ahead.popleft() if self._read_ahead else next(self._rows, None)):
+            line, cells = row
             if cells[0].strip(_AROUND_NAMES) in named and sorted(_trimmed(cells)) == sorted(header):
                 self._report.skip("repeated header", line)
                 self.changed = True
                 again = _trimmed(cells)
-                order = None if again == header else [again.index(name) for name in header]
+                self._order = None if again == header else [again.index(name) for name in header]
             elif len(cells) < least:
                 self._damaged(f"fewer cells than the header's {width}", line)
             elif len(cells) > width and any(_trimmed(cells[width:])):
@@ -77,7 +89,11 @@ class Grid:
                 if len(cells) != width:
                     self.changed = True
                     cells = (cells + [""] * width)[:width]
-                yield line, (cells if order is None else [cells[at] for at in order])
+                yield line, (cells if self._order is None else [cells[at] for at in self._order])
+
+    def skip_empty(self, line: int) -> None:
+        self.changed = True
+        self._report.skip("empty row", line)
 
     def _damaged(self, why: str, line: int) -> None:
         self.changed = True
@@ -88,8 +104,7 @@ class Grid:
             if (cells and cells[0].strip(PADDING)) or "".join(cells).strip(PADDING):
                 yield line, cells
             else:
-                self.changed = True
-                self._report.skip("empty row", line)
+                self.skip_empty(line)
 
     def _distinct_names(self) -> list[str]:
         names: dict[str, None] = {}
@@ -109,6 +124,10 @@ class Grid:
                     )
             names[name] = None
         return list(names)
+
+
+def _column(rows: list[list[str]], at: int) -> list[str]:
+    return [row[at] for row in rows]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ import itertools
 import json
 from collections.abc import Callable
 from enum import IntEnum
+from pathlib import Path
 
 import duckdb
 
@@ -16,7 +17,7 @@ from scrapeqc.reading.cells import Cell, Kind, json_cell
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_records import RecordWriter
-from scrapeqc.reading.lines import read_head, read_lines
+from scrapeqc.reading.lines import read_head, read_lines, read_tail
 from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
 from scrapeqc.reading.report import Report
@@ -25,6 +26,7 @@ from scrapeqc.reading.shortcuts import Shortcut, json_shortcut
 
 # Looking keys up by path takes time by the square of their number.
 _MOST_KEYS_BY_PATH = 100
+_TAIL_BYTES = 1024
 _NOTHING = Shape()
 _KINDS = {
     int: Kind.NUMBER,
@@ -53,7 +55,7 @@ class JsonPart(Part):
     def read_head(self) -> None:
         lines, whole = read_head(self.name, self.path)
         writer = RecordWriter(self.name, io.StringIO(), Report(), self.unit)
-        writer.write_lines(lines)
+        writer.write_lines(enumerate(lines, 1))
         self._learn(writer.shape)
         self._head_records = writer.records
         wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
@@ -61,7 +63,8 @@ class JsonPart(Part):
         may_be_data = any(
             shape is None or shape.keys_are_codes for path, shape in self._shapes.items() if path
         )
-        if whole or wide or may_be_data or writer.changed or not self.fields:
+        is_odd = whole or wide or may_be_data or writer.changed or not self.fields
+        if is_odd or _is_cut_off(self.path):
             self.survey()
 
     def take_head(self, other: "JsonPart") -> None:
@@ -70,8 +73,8 @@ class JsonPart(Part):
         self.fields = other.fields
 
     def survey(self) -> None:
-        lines = read_lines(self.name, as_utf8(self.name, self.path, self.scratch, self.report))
-        self.rewrite(lambda writer: writer.write_lines(lines))
+        source = as_utf8(self.name, self.path, self.scratch, self.report)
+        self.rewrite(lambda writer: writer.write_file(source))
 
     def rewrite(self, write_records: Callable[[RecordWriter], None]) -> None:
         """Make the part of whatever records the function writes."""
@@ -163,6 +166,11 @@ class JsonPart(Part):
         shape = self._shapes.get(path, _NOTHING)
         sight = _Sight.DATA if shape is None else _Sight.FIELDS if shape.keys else _Sight.NO_KEYS
         return sight.value
+
+
+def _is_cut_off(path: Path) -> bool:
+    """The commonest damage, which a scan would meet only at its very end."""
+    return not read_tail(path, _TAIL_BYTES).rstrip().endswith(b"}")
 
 
 def _struct_names(keys: list[str]) -> list[str]:

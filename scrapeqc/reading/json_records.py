@@ -5,11 +5,14 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, TextIO
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
-from scrapeqc.reading.lines import is_torn
+from scrapeqc.reading.known_lines import KnownLines
+from scrapeqc.reading.lines import LineReader, NumberedLine, Taken, is_torn
 from scrapeqc.reading.plain_lines import stretches
 from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, TooDeepError
@@ -19,6 +22,7 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _WHOLE_PAIR = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _SPACE = re.compile(r"[\s,\ufeff]*")
+_FEW_KEYS = 100
 
 
 class RecordDecoder:
@@ -63,6 +67,7 @@ class RecordWriter:
         self.records = 0
         # Whether any record was left out or written differently.
         self.changed = False
+        self._known_lines = lru_cache(1)(KnownLines)
 
     def write(self, record: Any, text: str, line: int, repeated_key: str | None = None) -> None:
         if type(record) is not dict:
@@ -108,7 +113,36 @@ class RecordWriter:
         self.changed = True
         return json.loads(text) if halves else record, text
 
-    def write_lines(self, lines: Iterable[str]) -> None:
+    def write_file(self, path: Path) -> None:
+        """A block with anything new or odd is read line by line, and the others in bulk."""
+        reader = LineReader(self.name, path)
+        while reader.has_more():
+            self.write_lines(reader.rest_of_block())
+            if self.takes_bulk:
+                reader.offer(self._take)
+
+    @property
+    def takes_bulk(self) -> bool:
+        """In bulk each record has room for every key, which is a waste where it has few of many."""
+        shape = self.shape
+        return shape.width * shape.objects < 4 * shape.keys.total() + _FEW_KEYS * shape.objects
+
+    def _take(self, block: bytes, first_line: int) -> Taken:
+        lines = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+        keys, nested = tuple(self.shape.keys), frozenset({*self.shape.within, *self.shape.elements})
+        if not (found := self._known_lines(keys, nested).read(lines)):
+            return Taken()
+        count, values = found
+        try:
+            for key, own in values.items():
+                self.shape.add_inside(key, own)
+        except (TooDeepError, RecursionError):
+            return Taken()  # so that the refusal names the line
+        self.records += count
+        self.target.write(lines.decode())
+        return Taken(len(block), count)
+
+    def write_lines(self, lines: Iterable[NumberedLine]) -> None:
         decoder = RecordDecoder()
         for first_line, texts, records in stretches(lines):
             if records is not None:

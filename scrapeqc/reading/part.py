@@ -61,6 +61,10 @@ class Part(ABC):
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
         """A cheaper cell for a field outside lists, if there is one for that kind."""
 
+    def slow_down(self) -> bool:
+        """Take a surer way to scan the surveyed copy, if there is one."""
+        return False
+
     def missed(self, field: Field) -> None:
         """The field's shortcut met a value that it cannot measure."""
         del self.plain[field]

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from scrapeqc.reading.lines import NumberedLine
+
 # Small enough for a stretch's records to stay in the processor's cache.
 _STRETCH_CHARACTERS = 2**15
-_COLON_ESCAPE = re.compile(r"\\u003[aA]")
+_COLON_ESCAPE = re.compile(rb"\\u003[aA]")
 
 _decode = msgspec.json.Decoder(dict).decode
 _encode = msgspec.json.Encoder().encode
@@ -24,13 +26,14 @@ class Stretch(NamedTuple):
     records: list[dict[str, Any]] | None
 
 
-def stretches(lines: Iterable[str]) -> Iterator[Stretch]:
+def stretches(lines: Iterable[NumberedLine]) -> Iterator[Stretch]:
     texts: list[str] = []
     records: list[dict[str, Any]] = []
-    first, size = 1, 0
-    for number, text in enumerate(map(str.strip, lines), 1):
-        record = _plain_record(text)
+    first = size = 0
+    for number, line in lines:
+        record = _plain_record(text := line.strip())
         if record is not None:
+            first = first if texts else number
             texts.append(text)
             records.append(record)
             size += len(text)
@@ -40,14 +43,14 @@ def stretches(lines: Iterable[str]) -> Iterator[Stretch]:
             yield _checked(first, texts, records)
         if record is None:
             yield Stretch(number, [text], None)
-        first, texts, records, size = number + 1, [], [], 0
+        texts, records, size = [], [], 0
     if texts:
         yield _checked(first, texts, records)
 
 
 def _plain_record(text: str) -> dict[str, Any] | None:
     """msgspec refuses torn characters, half a surrogate pair, and control characters but tabs."""
-    if "\t" in text or ("\\" in text and _COLON_ESCAPE.search(text)):
+    if "\t" in text:
         return None
     try:
         return _decode(text)
@@ -56,12 +59,17 @@ def _plain_record(text: str) -> dict[str, Any] | None:
 
 
 def _checked(first: int, texts: list[str], records: list[dict[str, Any]]) -> Stretch:
-    """Of a key that is given twice only one is decoded, so a colon is lost on the way back."""
-    try:
-        is_whole = _colons(_encode(records)) == _colons("".join(texts).encode())
-    except RecursionError:
-        is_whole = False
+    is_whole = has_every_key(records, "".join(texts).encode())
     return Stretch(first, texts, records if is_whole else None)
+
+
+def has_every_key(records: list[Any], source: bytes) -> bool:
+    """Of a key that is given twice only one is decoded, so a colon is lost on the way back."""
+    escaped = b"\\" in source and len(_COLON_ESCAPE.findall(source))
+    try:
+        return _colons(_encode(records)) == _colons(source) + escaped
+    except RecursionError:
+        return False
 
 
 def _colons(text: bytes) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from scrapeqc.reading import limits
@@ -64,10 +64,13 @@ class Shape:
         if depth > 1 and self.width > limits.FIELDS:
             self._overflowed, self.within, self.elements = True, {}, {}
         elif not _CONTAINERS.isdisjoint(map(type, record.values())):
-            self._add_containers(record, depth + 1)
+            for key, value in record.items():
+                if type(value) in _CONTAINERS:
+                    self.add_inside(key, [value], depth + 1)
 
-    def _add_containers(self, record: dict[str, Any], depth: int) -> None:
-        for key, value in record.items():
+    def add_inside(self, key: str, values: Iterable[Any], depth: int = 2) -> None:
+        """The objects in some values of a key that is known already."""
+        for value in values:
             if type(value) is dict:
                 _shape_at(self.within, key).add(value, depth)
             elif type(value) is list:

@@ -1,8 +1,8 @@
 """Tells a last row of totals from a record."""
 
 import math
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from scrapeqc.reading.csv_numbers import NUMBER, SPELLINGS, Spelling
 from scrapeqc.reading.csv_rows import PADDING
@@ -17,12 +17,14 @@ class ColumnSums:
         self._sums = {(at, spelling): 0.0 for at in range(1, width) for spelling in SPELLINGS}
         self._first_is_always_filled = True
 
-    def add(self, rows: list[list[str]]) -> None:
-        self._rows += len(rows)
-        self._first_is_always_filled &= all(map(itemgetter(0), rows))
+    def add(self, column: Callable[[int], list[str]]) -> None:
+        """Some more rows, given by column."""
+        column = cache(column)
+        self._rows += len(column(0))
+        self._first_is_always_filled &= all(column(0))
         for at, spelling in list(self._sums):
             try:
-                self._sums[at, spelling] += _sum_of(map(itemgetter(at), rows), spelling)
+                self._sums[at, spelling] += _sum_of(column(at), spelling)
             except ValueError:
                 del self._sums[at, spelling]
 

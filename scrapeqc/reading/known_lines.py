@@ -1,0 +1,60 @@
+"""Checks whole blocks of JSON lines whose keys are all known, without making a dict of each."""
+
+import re
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from scrapeqc.reading.plain_lines import has_every_key
+
+_Scalar = str | int | float | bool | None
+# A value of this type has no keys inside it.
+_Flat = _Scalar | list[_Scalar] | msgspec.UnsetType
+_REFUSED_AS_NAME = re.compile(r'["\\\x00-\x1f]')
+
+
+class KnownLines:
+    def __init__(self, keys: Iterable[str], nested: Collection[str]) -> None:
+        """Only the `nested` keys may hold objects."""
+        usable = (key for key in keys if not _REFUSED_AS_NAME.search(key))
+        names = {f"f{at}": key for at, key in enumerate(usable)}
+        fields: list[Any] = [
+            (name, Any if key in nested else _Flat, msgspec.UNSET) for name, key in names.items()
+        ]
+        record = msgspec.defstruct(
+            "Record", fields, rename=names, forbid_unknown_fields=True, gc=False
+        )
+        self._decode = msgspec.json.Decoder(record).decode_lines
+        self._getters = {key: attrgetter(name) for name, key in names.items() if key in nested}
+
+    def read(self, block: bytes) -> tuple[int, dict[str, list[Any]]] | None:
+        """The number of records and each nested key's values, if no line needs mending."""
+        if not (count := _object_lines(block)):
+            return None
+        try:
+            records = self._decode(block)
+        except (ValueError, RecursionError):
+            return None
+        if len(records) != count or not has_every_key(records, block):
+            return None
+        return count, {key: list(map(get, records)) for key, get in self._getters.items()}
+
+
+def _object_lines(block: bytes) -> int:
+    """0 unless each line stands between braces, and has no control character such as a tab.
+
+    No valid value goes on past a line break between `}` and `{`.
+    """
+    data = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(data < ord(" "))
+    is_plain = (
+        block.startswith(b"{")
+        and block.endswith(b"\n")
+        and (data.take(ends) == ord("\n")).all()
+        and (data.take(ends - 1) == ord("}")).all()
+        and (data.take(ends[:-1] + 1) == ord("{")).all()
+    )
+    return len(ends) if is_plain else 0

@@ -1,0 +1,113 @@
+"""A survey gives the same whether ordinary lines pass in bulk or one by one."""
+
+import csv
+import json
+import random
+
+import pytest
+
+import scrapeqc
+from scrapeqc.reading import csv_part, lines
+from scrapeqc.reading.lines import LineReader
+
+USUAL_CELLS = [
+    ["x", "é z", "", "name", '"a, b; c"', '"two\r\nlines"', '"say ""hi"""', '""'],
+    ["1", "20", "0", "-3", "", "7.5", '"8"'],
+    ['"1,5"', '"1.234,5"', "12", '"0,25"', ""],
+    ['"1,234.5"', "1\xa0000", "3.5", "\u22122"],
+    [""],
+]
+ODD_CELLS = [
+    *("007", '"-01"', " 5", "  5", "5 ", " ", "\xa0", ' "q"', '"q" ', '5" tall', '"a"b', "NaN"),
+    *("\x1f", '"\x1f"', "a\0b", "\udcff", "\ufeffx", '"\r"', '"\n\n"', "1.2.3", "Total", '" x"'),
+]
+ODD_JSON = [
+    *("", " ", "{}", "[1]", "null", '{"a": 1', '{"a": 1}{"a": 2}', '{"a":\n{}}', '{"a": {}\n}'),
+    *('{"a": 1, "a": 2}', '{"o": {"k": 1, "k": 2}}', '{"a": "\\u003a", "a": 1}', '{"a": NaN}'),
+    *('{"a": "\\ud83d"}', '{"a": "\t"}', '{"a": "\udcff"}', '\ufeff{"a": 1}', '{"a": 1},'),
+    *('{"new": 1}', '{"a": {"new": 1}}', '{"a": [{"new": 1}]}', '{"a": [[1]]}', '{"q\\"": 1}'),
+    *('{"o": {"new": [{"z": 1}]}}', '{"a": 1e999}', '{"\\u0061": 5}', '{"a":' + "9" * 30 + "}"),
+    *('{"input": {"u": 1}, "error_code": "dead"}', '{"o":' * 40 + "1" + "}" * 40),
+    '{"robot_id": 1, "run_id": 2, "data": {"a": 1}}',
+]
+
+
+def random_csv(chance):
+    separator, width = chance.choice(",;\t"), chance.randint(2, 4)
+    header = [chance.choice([name, name, name, ""]) for name in ["name", "b", "c", "d"][:width]]
+    usual = chance.choices(USUAL_CELLS, [3, 3, 1, 1, 1], k=width)
+    rows = [[chance.choice(own) for own in usual] for _ in range(200)]
+    for row in chance.sample(rows, 4):
+        row[chance.randrange(width)] = chance.choice(ODD_CELLS)
+    odd_rows = [[], [], [""] * width, header, header[::-1], ["1"], ["1"] * 5, ["1"] * width + [""]]
+    for odd in chance.choices(odd_rows, k=3):
+        rows.insert(chance.randrange(50, 200), odd)
+    ending = chance.choices(["\n", "\r\n", "\r", "\r\r\n"], k=chance.choice([1, 1, 2]))
+    text = "".join(separator.join(row) + chance.choice(ending) for row in [header, *rows])
+    return "run.csv", text[: chance.choice([None, -1, -4])]
+
+
+def random_json_lines(chance):
+    usual = [
+        {"a": 1.5, "t": "x: é"},
+        {"t": None, "a": [1, "b"]},
+        {"o": {"k": 1}},
+        {"o": [{"k": 2}]},
+    ]
+    records = chance.choices(usual[: chance.choice([2, 4])], k=200)
+    texts = [json.dumps(record, ensure_ascii=chance.random() < 0.5) for record in records]
+    for odd in chance.choices(ODD_JSON, k=5):
+        texts.insert(chance.randrange(30, 200), odd)
+    return "run.jsonl", chance.choice(["\n", "\r\n"]).join(texts)
+
+
+def outcome(path):
+    try:
+        profile = scrapeqc.profile(path)
+    except scrapeqc.InputError as error:
+        return str(error)
+    sample = profile.tables[0].sample
+    return list(profile.metrics.items()), profile.notes, profile.damage, sample.texts
+
+
+@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("generate", [random_csv, random_json_lines])
+def test_bulk_equals_one_by_one(tmp_path, monkeypatch, generate, seed):
+    chance = random.Random(seed)
+    name, text = generate(chance)
+    (path := tmp_path / name).write_bytes(text.encode(errors="surrogateescape"))
+    monkeypatch.setattr(lines, "BLOCK_BYTES", chance.choice([16, 100, 400]))
+    in_bulk = outcome(path)
+    monkeypatch.setattr(LineReader, "offer", lambda reader, take: None)
+    assert in_bulk == outcome(path)
+
+
+@pytest.mark.parametrize("block_bytes", range(1, 9))
+def test_blocks_never_split_a_line_or_its_ending(tmp_path, monkeypatch, block_bytes):
+    expected = ["a\r\n", "\r", "bcdefghijk\r", "\r\n", "é\n", "\n", "z"]
+    (path := tmp_path / "run.csv").write_bytes("".join(expected).encode())
+    monkeypatch.setattr(lines, "BLOCK_BYTES", block_bytes)
+    assert list(LineReader("run.csv", path)) == list(enumerate(expected, 1))
+
+
+def test_totals_are_named_by_their_line_after_rows_in_bulk(measure):
+    text = "Stock\nname,n\n" + '"two\nlines",1\n\n' * 40_000 + "Total,40000\n\n"
+    profile = measure(text, "run.csv")
+    assert profile.rows == 40_000
+    assert "line 120003 is a row of totals, and was skipped" in profile.notes
+
+
+def test_a_header_is_repeated_below_an_index_with_no_name(measure):
+    text = ",name\n" + "".join(f"{n},a long name\n" for n in range(30_000))
+    profile = measure(text * 2, "run.csv")
+    assert (profile.rows, profile.metrics["column_1_dist"]) == (60_000, 30_000)
+
+
+def test_cells_whose_lines_look_like_rows_stay_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_part, "_BUFFER_BYTES", 2**20)
+    path = tmp_path / "run.csv"
+    with path.open("w", newline="") as file:
+        rows = [["a\x1f1\n" * 500 + "b", n] for n in range(3000)]
+        csv.writer(file).writerows([["text", "n"], [], *rows])
+    metrics = scrapeqc.profile(path).metrics
+    assert (metrics["rows"], metrics["text_dist"], metrics["n_dist"]) == (3000, 1, 3000)
