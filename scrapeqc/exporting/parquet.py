@@ -1,11 +1,9 @@
 """Parquet. A column is of numbers or booleans only if that loses nothing, and otherwise text."""
 
-import itertools
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Raw
 
 from scrapeqc.browsing import text_of
 from scrapeqc.exporting.blocks import Column, blocks
@@ -15,7 +13,7 @@ from scrapeqc.exporting.sheet import Sheet
 from scrapeqc.reading.database import connect
 from scrapeqc.reading.part import scratch_file
 from scrapeqc.reading.query import file_literal, literal
-from scrapeqc.reading.records import Numeral
+from scrapeqc.reading.records import Numeral, encode
 from scrapeqc.wording import printable
 
 # Each type is a bit in the set of types that can hold a value.
@@ -23,7 +21,6 @@ _TYPES = {"BOOLEAN": 1, "BIGINT": 2, "DOUBLE": 4}
 _ANY = sum(_TYPES.values())
 _DUCKDB_OBJECT_BYTES = 2**24
 _ROW_GROUP_BYTES, _MOST_GROUP_ROWS = 2**26, 122_880
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def write_parquet(sheet: Sheet, target: Path) -> None:
@@ -31,47 +28,48 @@ def write_parquet(sheet: Sheet, target: Path) -> None:
     header = sheet.header or ["empty"]
     keys = [f"c{at}" for at in range(len(header))]
     fitting, rows, longest = [_ANY] * len(header), 0, _DUCKDB_OBJECT_BYTES
-    staged_line = msgspec.defstruct("StagedLine", keys)
     staged = scratch_file(sheet.scratch)
     with staged.open("wb") as file:
+        # A line holds a list for each column of a block.
         for count, columns in blocks(sheet.lines()):
             for at, column in enumerate(columns):
                 fitting[at] = fitting[at] and fitting[at] & _types_for_all(column)
-            texts = [_texts(column) for column in columns] or [[None] * count]
-            lines = list(map(_encode, itertools.starmap(staged_line, zip(*texts, strict=True))))
-            file.write(b"\n".join(lines) + b"\n")
-            longest = max(longest, max(map(len, lines)) + 1)
+            lists = [Raw(_as_texts(column)) for column in columns] or [Raw(encode([None] * count))]
+            longest = max(longest, file.write(encode(dict(zip(keys, lists, strict=True))) + b"\n"))
             rows += count
     group_rows = min(_MOST_GROUP_ROWS, 1 + _ROW_GROUP_BYTES * rows // (staged.stat().st_size + 1))
-    names = Names()
+    names = map(Names().claim, (printable(name, len(name)) for name in header))
     outputs = [
-        f"{key}::{_narrowest(types)} AS {_identifier(names.claim(printable(name, len(name))))}"
-        for key, types, name in zip(keys, fitting, header, strict=True)
+        f"unnest({key})::{_narrowest(types)} AS {_identifier(name)}"
+        for key, types, name in zip(keys, fitting, names, strict=True)
     ]
     with connect(sheet.scratch, len(header)) as connection:
         connection.execute(
             f"""COPY (SELECT {", ".join(outputs)} FROM read_json({file_literal(staged)},
                 format = 'newline_delimited', records = true, hive_partitioning = false,
                 maximum_object_size = {longest},
-                columns = {{{", ".join(f"{key}: 'VARCHAR'" for key in keys)}}}))
+                columns = {{{", ".join(f"{key}: 'VARCHAR[]'" for key in keys)}}}))
             TO {literal(str(target.absolute()))} (FORMAT parquet, ROW_GROUP_SIZE {group_rows})"""
         )
     staged.unlink()
 
 
-def _texts(column: Column) -> Sequence[str | None]:
-    if column.type in (str, Numeral):
-        return column.values
-    if column.type is bool:
-        return list(map({True: "true", False: "false"}.get, column.values))
-    return [None if value is None else text_of(value) for value in column.values]
+def _as_texts(column: Column) -> bytes:
+    """As a JSON list."""
+    if column.is_bare:
+        return (b'["%b"]' % column.json[1:-1].replace(b",", b'","')).replace(b'"null"', b"null")
+    if column.texts_or_nulls:
+        return column.json
+    return encode([None if value is None else text_of(value) for value in column.values])
 
 
 def _types_for_all(column: Column) -> int:
+    if not column.is_bare:
+        return 0
+    if column.is_of_booleans:
+        return _TYPES["BOOLEAN"] if any(column.bare) else _ANY
     if column.is_of_short_numbers:
-        return _TYPES["DOUBLE"] | _TYPES["BIGINT"] * (not column.has_any("."))
-    if column.type is bool:
-        return _TYPES["BOOLEAN"]
+        return _TYPES["DOUBLE"] | _TYPES["BIGINT"] * (b"." not in column.json)
     fitting = _ANY
     for value in column.values:
         if value is not None:

@@ -1,16 +1,22 @@
 """A table laid out in columns: one for each field outside a list, however late it appears."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from scrapeqc.exporting.json_blocks import as_blocks, compacted, read_blocks
+from scrapeqc.exporting.opening import Opener
 from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.cells import Kind
+from scrapeqc.reading.database import connect
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_part import JsonPart
-from scrapeqc.reading.part import Part
+from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.records import Record, read_records
+from scrapeqc.reading.records import Record, read_json_lines, read_records
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import Table
 
@@ -20,8 +26,15 @@ class Sheet:
         self.name = table.name
         self.scratch = scratch
         self._table, self._rows = table, rows
-        # The scan also settles what only a late record shows, such as a column's leading zeros.
-        seen = scan(table, _Objects)
+        are_json = [isinstance(part, JsonPart) for part in table.parts]
+        # Whether the records are read from a copy in strict JSON, and not from the table's files.
+        self.is_staged = rows is not None or not all(are_json)
+        self._staged: Path | None = None
+        # Either settles what only a late record shows, such as a column's leading zeros.
+        if any(are_json) or rows is not None:
+            seen = scan(table, _Objects)
+        else:
+            seen, self._staged = _Objects(), _stage(table, rows, scratch)
         opened = _parents(table.fields)
         self._spread = opened - seen.unopened
         self._fields = [
@@ -42,30 +55,46 @@ class Sheet:
 
     @property
     def json_files(self) -> list[Path]:
-        """Files whose lines are just these records, if there are such."""
-        parts = self._table.parts
-        are_json = all(isinstance(part, JsonPart) for part in parts)
-        return [part.path for part in parts] if are_json and self._rows is None else []
+        """Files whose lines are just these records. Without any, `records` gives them."""
+        if not self.is_staged:
+            return [part.path for part in self._table.parts]
+        self._staged = self._staged or _stage(self._table, self._rows, self.scratch)
+        return [self._staged]
 
     def records(self) -> Iterator[Record]:
         return (record for _, record in read_records(self._table, self._rows))
 
-    def lines(self) -> Iterator[list[Any]]:
-        """Each record's values, in the order of the header."""
-        keys = [str(field.path[0]) for field in self._fields]
-        nested = [
-            (at, field.path[1:], field.path in self._spread)
-            for at, field in enumerate(self._fields)
-            if len(field.path) > 1 or field.path in self._spread
-        ]
-        for record in self.records():
-            line = list(map(record.get, keys))
-            for at, steps, is_spread in nested:
-                value = line[at]
-                for step in steps:
-                    value = value.get(step) if isinstance(value, dict) else None
-                line[at] = None if is_spread and isinstance(value, dict) else value
-            yield line
+    def lines(self) -> Iterator[Sequence[Any]]:
+        """Each record's values, in the order of the header, for `encode`."""
+        return itertools.chain.from_iterable(self._blocks_of_lines())
+
+    def _blocks_of_lines(self) -> Iterator[Iterable[Sequence[Any]]]:
+        opener = Opener([field.path for field in self._fields], self._spread)
+        blocks = read_blocks(self.json_files) if self.json_files else as_blocks(self.records())
+        with connect(self.scratch) as connection:
+            for block in blocks:
+                try:
+                    yield opener.lines(block)
+                except msgspec.DecodeError:
+                    yield opener.lines(compacted(connection, block))
+
+
+def _stage(table: Table, rows: Sequence[int] | None, scratch: Path) -> Path:
+    """Starts over after a survey, which may change how earlier records are read."""
+
+    def surveyed() -> list[bool]:
+        return [part.surveyed for part in table.parts]
+
+    path = scratch_file(scratch)
+    while True:
+        before = surveyed()
+        with path.open("wb") as file:
+            for lines in read_json_lines(table, rows):
+                if surveyed() != before:
+                    break
+                file.write(b"".join(lines))
+        if surveyed() == before:
+            return path
 
 
 class _Objects:

@@ -1,7 +1,9 @@
 """JSON Lines and CSV."""
 
+import io
 import itertools
 import re
+import shutil
 from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
@@ -11,58 +13,75 @@ import msgspec
 
 from scrapeqc.browsing import text_of
 from scrapeqc.exporting.blocks import Column, blocks
+from scrapeqc.exporting.json_blocks import as_blocks, compacted, read_blocks
 from scrapeqc.exporting.sheet import Sheet
-from scrapeqc.reading.records import Numeral, to_json
+from scrapeqc.reading.database import connect
+from scrapeqc.reading.records import Numeral
 
 # Apostrophes in front count too, so that taking one away always gives the text back.
-_FORMULA = re.compile(r"(?!-[0-9]*\.?[0-9]+\Z)['\s\0\ufeff]*[-=+@＝＋－＠]|'*[\t\r]")
+_LEADS, _SIGNS = r"'\s\0\ufeff", r"\-=+@＝＋－＠"
+_FORMULA = re.compile(rf"(?!-[0-9]*\.?[0-9]+\Z)[{_LEADS}]*[{_SIGNS}]|'*[\t\r]")
+_FORMULA_START = re.compile(f"[{_LEADS}{_SIGNS}]")
 _QUOTED = ',"\r\n'
+
+_check = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def write_jsonl(sheet: Sheet, target: Path) -> None:
-    if sheet.json_files and _copy_lines(sheet.json_files, target):
-        return
-    with target.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(to_json(record) + "\n" for record in sheet.records())
+    if not sheet.json_files:
+        _write(target, as_blocks(sheet.records()))
+    elif sheet.is_staged:
+        shutil.copyfile(sheet.json_files[0], target)
+    else:
+        _copy_lines(sheet, target)
 
 
-def _copy_lines(sources: list[Path], target: Path) -> bool:
-    """Gives up at a line that is not strict JSON, such as one with NaN."""
-    checked = msgspec.json.Decoder(msgspec.Raw).decode
+def _copy_lines(sheet: Sheet, target: Path) -> None:
+    try:
+        _write(target, map(_checked, read_blocks(sheet.json_files)))
+    except msgspec.DecodeError:
+        with connect(sheet.scratch) as connection:
+            _write(target, (compacted(connection, own) for own in read_blocks(sheet.json_files)))
+
+
+def _checked(block: bytes) -> bytes:
+    """Fails at a line that is not strict JSON, such as one with NaN."""
+    return b"\n".join([*map(_check, io.BytesIO(block)), b""])
+
+
+def _write(target: Path, pieces: Iterable[bytes]) -> None:
     with target.open("wb") as file:
-        for source in sources:
-            with source.open("rb") as lines:
-                try:
-                    file.writelines(bytes(checked(line)) + b"\n" for line in lines)
-                except msgspec.DecodeError:
-                    return False
-    return True
+        file.writelines(pieces)
 
 
 def write_csv(sheet: Sheet, target: Path) -> None:
-    with target.open("w", encoding="utf-8", newline="") as file:
-        if header := sheet.header:
-            for _, columns in blocks(itertools.chain([header], sheet.lines())):
-                lines = map(",".join, zip(*map(_cells, columns), strict=True))
-                # A lone empty cell is quoted, or its line would be skipped as empty.
-                file.write("".join([(line or '""') + "\r\n" for line in lines]))
+    lines = itertools.chain([header], sheet.lines()) if (header := sheet.header) else ()
+    _write(target, (_csv(columns) for _, columns in blocks(lines)))
 
 
-def _cells(column: Column) -> Iterable[str]:
+def _csv(columns: list[Column]) -> bytes:
+    lines = map(",".join, zip(*map(_cells, columns), strict=True))
+    # A lone empty cell is quoted, or its line would be skipped as empty.
+    return "\r\n".join([*[line or '""' for line in lines], ""]).encode()
+
+
+def _cells(column: Column) -> list[str]:
     """The `csv` module gives the same text, but looks at each character in turn."""
-    if column.type is bool:
-        return map({True: "true", False: "false", None: ""}.__getitem__, column.values)
-    starts = "".join(map(itemgetter(0), column.texts))
-    if column.type is Numeral or (column.type is str and starts.isalnum()):
-        cells = [value or "" for value in column.values]
-        if not column.has_any(_QUOTED):
-            return cells
-    else:
+    if column.is_bare:
+        return column.bare
+    if column.texts is None:
         cells = list(map(_cell, column.values))
+    elif _FORMULA_START.search("".join(map(itemgetter(0), filter(None, column.texts)))):
+        cells = list(map(_cell, column.texts))
+    else:
+        cells = column.texts
+    joined = "".join(cells)
+    if not any(mark in joined for mark in _QUOTED):
+        return cells
+    if '"' in joined:
+        cells = [cell.replace('"', '""') for cell in cells]
     return [
-        '"' + cell.replace('"', '""') + '"'
-        if "," in cell or '"' in cell or "\n" in cell or "\r" in cell
-        else cell
+        f'"{cell}"' if "," in cell or '"' in cell or "\n" in cell or "\r" in cell else cell
         for cell in cells
     ]
 

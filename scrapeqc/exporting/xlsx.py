@@ -16,6 +16,7 @@ from xml.sax.saxutils import quoteattr
 from scrapeqc.browsing import text_of
 from scrapeqc.errors import InputError
 from scrapeqc.exporting.blocks import Column, blocks
+from scrapeqc.exporting.deflating import add_member
 from scrapeqc.exporting.names import Names
 from scrapeqc.exporting.numerals import SAFE_DIGITS, fits_double, is_whole
 from scrapeqc.exporting.sheet import Sheet
@@ -69,15 +70,15 @@ class _Workbook:
         self._names.claim("History")
         self._names.claim(LONG_TEXT)
 
-    def add(self, name: str, header: Sequence[str], lines: Iterator[list[Any]]) -> None:
+    def add(self, name: str, header: Sequence[str], lines: Iterator[Sequence[Any]]) -> None:
         """Rows that a sheet has no room for go on in the next."""
         if len(header) > MOST_COLUMNS:
             raise InputError(f"xlsx holds at most {MOST_COLUMNS:,} fields; export as CSV instead")
         first = list(itertools.islice(lines, 1))
         while True:
-            self._write_sheet(
-                itertools.chain([header], first, itertools.islice(lines, MOST_ROWS - 2))
-            )
+            own = itertools.chain([header], first, itertools.islice(lines, MOST_ROWS - 2))
+            path = f"xl/worksheets/sheet{len(self._titles) + 1}.xml"
+            add_member(self._archive, path, self._xml(own))
             is_own = name is LONG_TEXT and LONG_TEXT not in self._titles
             title = _NOT_IN_TITLES.sub("_", name)[:_LONGEST_TITLE]
             self._titles.append(name if is_own else self._names.claim(title))
@@ -113,34 +114,28 @@ class _Workbook:
         for path, content in files.items():
             self._archive.writestr(path, content)
 
-    def _write_sheet(self, lines: Iterable[Sequence[Any]]) -> None:
-        # Staged, so that the archive knows the size and uses Zip64 only where it must.
-        staged = Path(f"{self._archive.filename}.sheet")
-        with staged.open("w", encoding="utf-8", newline="") as file:
-            file.write(f"<worksheet {_MAIN}><sheetData>")
-            numbers = itertools.count(1)
-            for count, columns in blocks(lines):
-                starts = [f'<row r="{number}">' for number in itertools.islice(numbers, count)]
-                rows = zip(starts, *map(self._cells, columns), ["</row>"] * count, strict=True)
-                file.write("".join(map("".join, rows)))
-            file.write("</sheetData></worksheet>")
-        self._archive.write(staged, f"xl/worksheets/sheet{len(self._titles) + 1}.xml")
-        staged.unlink()
+    def _xml(self, lines: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+        yield f"<worksheet {_MAIN}><sheetData>".encode()
+        numbers = itertools.count(1)
+        for count, columns in blocks(lines):
+            starts = [f'<row r="{number}">' for number in itertools.islice(numbers, count)]
+            rows = zip(starts, *map(self._cells, columns), ["</row>"] * count, strict=True)
+            yield "".join(map("".join, rows)).encode()
+        yield b"</sheetData></worksheet>"
 
     def _cells(self, column: Column) -> Iterable[str]:
-        values = column.values
-        if column.type is bool:
-            return map({value: self._cell(value) for value in set(values)}.__getitem__, values)
+        if column.is_of_booleans:
+            cells = {"": None, "true": True, "false": False}
+            return map({text: self._cell(cells[text]) for text in cells}.__getitem__, column.bare)
         if column.is_of_short_numbers:
             if column.longest <= _PLAIN_DIGITS:
-                return ["<c/>" if n is None else "<c><v>" + n + "</v></c>" for n in values]
-            return ["<c/>" if value is None else _number_cell(value) for value in values]
-        if column.type is str and _is_plain(column):
-            return [
-                "<c/>" if text is None else f"{_TEXT_START}{text}{_TEXT_END}" for text in values
-            ]
+                return [f"<c><v>{n}</v></c>" if n else "<c/>" for n in column.bare]
+            return [_number_cell(numeral) if numeral else "<c/>" for numeral in column.bare]
+        texts = column.texts_or_nulls
+        if texts and _are_plain(list(filter(None, texts))):
+            return ["<c/>" if text is None else f"{_TEXT_START}{text}{_TEXT_END}" for text in texts]
         # Lazy, so that long texts are numbered row by row.
-        return map(self._cell, values)
+        return map(self._cell, texts or column.values)
 
     def _cell(self, value: Any) -> str:
         if value is None:
@@ -162,10 +157,11 @@ class _Workbook:
         return f"{text[:_PIECE]}… [whole in the sheet {LONG_TEXT}, number {self._long_count}]"
 
 
-def _is_plain(column: Column) -> bool:
+def _are_plain(texts: list[str]) -> bool:
     """Whether no text has to be escaped or set aside."""
-    is_short = column.longest <= _PIECE
-    return is_short and column.joined.isprintable() and not column.has_any(("&", "<", ">", "_x"))
+    joined = "".join(texts)
+    is_short = len(joined) <= _PIECE or max(map(len, texts)) <= _PIECE
+    return is_short and joined.isprintable() and not any(m in joined for m in ("&", "<", ">", "_x"))
 
 
 def _number_cell(numeral: str) -> str:

@@ -1,14 +1,14 @@
-"""Records as Python values, for showing and exporting. They are numbered as the scan does."""
+"""Records for showing and exporting. They are numbered as the scan does."""
 
-import itertools
 import json
+import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import msgspec
 
-from scrapeqc.reading.cells import Kind
+from scrapeqc.reading.csv_lines import csv_lines
 from scrapeqc.reading.database import UNEXPECTED, SurpriseError, recover
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part
@@ -17,9 +17,10 @@ from scrapeqc.reading.sources import Table
 
 Record = dict[str, Any]
 
-_JSON_NUMBER = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _MOST_ROWS_IN_SQL = 5_000
-_LINES_AT_ONCE, _CELLS_AT_ONCE = 64, 8192
+_LINES_AT_ONCE = 64
+# The one whole number that `int` does not give back.
+_MINUS_ZERO = re.compile(rb"-0[\s,\]}]")
 
 
 class Numeral(str):
@@ -28,10 +29,19 @@ class Numeral(str):
     __slots__ = ()
 
 
-_decode = json.JSONDecoder(
+class _Block(NamedTuple):
+    connection: duckdb.DuckDBPyConnection
+    part: Part
+    rows: Sequence[int]
+    # A JSON file's lines are as they were written.
+    lines: list[bytes]
+
+
+decode = json.JSONDecoder(
     parse_float=Numeral, parse_int=Numeral, parse_constant=lambda _: None
 ).decode
 encode = msgspec.json.Encoder(enc_hook=lambda numeral: msgspec.Raw(numeral.encode())).encode
+_decode_for_encoding = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 
 
 def to_json(value: Any) -> str:
@@ -39,8 +49,35 @@ def to_json(value: Any) -> str:
     return encode(value).decode()
 
 
+def compact(connection: duckdb.DuckDBPyConnection, line: bytes) -> bytes:
+    """Any line that DuckDB takes, as `to_json` would write its record, with a line break."""
+    try:
+        if not _MINUS_ZERO.search(line):
+            return encode(_decode_for_encoding(line)) + b"\n"
+    except ValueError:
+        pass
+    return encode(_forgiven(connection, line)) + b"\n"
+
+
 def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tuple[int, Record]]:
     """Each record with its row, counted from 0: all of them, or those of the given rows."""
+    for block in _blocks(table, rows):
+        for start in range(0, len(block.lines), _LINES_AT_ONCE):
+            lines = block.lines[start : start + _LINES_AT_ONCE]
+            try:
+                records = decode(f"[{b','.join(lines).decode()}]")
+            except ValueError:
+                records = [_forgiven(block.connection, line) for line in lines]
+            yield from zip(block.rows[start : start + _LINES_AT_ONCE], records, strict=True)
+
+
+def read_json_lines(table: Table, rows: Sequence[int] | None = None) -> Iterator[list[bytes]]:
+    """The same records as lines of compact JSON, some at a time."""
+    for connection, part, _, lines in _blocks(table, rows):
+        yield [compact(connection, line) for line in lines] if isinstance(part, JsonPart) else lines
+
+
+def _blocks(table: Table, rows: Sequence[int] | None) -> Iterator[_Block]:
     wanted = None if rows is None else sorted(set(map(int, rows)))
     first_row = 0
     for part in table.parts:
@@ -49,26 +86,33 @@ def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tu
             return
         assert table.connections
         with table.connections.take(len(part.fields)) as connection:
-            for row, record in _sound_records(connection, part, own_rows):
-                yield first_row + row, record
-                if own_rows and row == own_rows[-1]:
+            last = -1
+            for found, lines in _sound_lines(connection, part, own_rows):
+                yield _Block(connection, part, [first_row + row for row in found], lines)
+                last = found[-1]
+                if own_rows and last == own_rows[-1]:
                     return
             if part is not table.parts[-1]:
-                first_row += _count(connection, part)
+                first_row += last + 1 if rows is None else _count(connection, part)
 
 
-def _sound_records(
+def _sound_lines(
     connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None
-) -> Iterator[tuple[int, Record]]:
+) -> Iterator[tuple[Sequence[int], list[bytes]]]:
     """A survey changes nothing before the record that called for it, so reading can resume."""
     wanted, given = set(rows or ()), -1
     in_sql = rows if len(wanted) <= _MOST_ROWS_IN_SQL else None
     while True:
         try:
-            for row, record in _records_of(connection, part, in_sql):
-                if row > given and (rows is None or row in wanted):
-                    given = row
-                    yield row, record
+            for found, lines in _lines_of(connection, part, in_sql):
+                kept = [
+                    at
+                    for at, row in enumerate(found)
+                    if row > given and (rows is None or row in wanted)
+                ]
+                if kept:
+                    given = found[kept[-1]]
+                    yield [found[at] for at in kept], [lines[at] for at in kept]
         except UNEXPECTED as error:
             recover(part, error)
         else:
@@ -79,64 +123,35 @@ def _count(connection: duckdb.DuckDBPyConnection, part: Part) -> int:
     return int(connection.execute(part.query().select(["count(*)"])).fetchall()[0][0])
 
 
-def _records_of(
+def _lines_of(
     connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None
-) -> Iterator[tuple[int, Record]]:
+) -> Iterator[tuple[Sequence[int], list[bytes]]]:
     query = part.query()
     if rows is not None:
         query.keep_rows(rows, or_surprising=not part.surveyed)
-    read = _json_records if isinstance(part, JsonPart) else _csv_records
-    records = itertools.chain.from_iterable(read(connection, part, query))
-    # The records come first, so that a surprise after the last of the rows is met too.
-    return ((row, record) for record, row in zip(records, rows or itertools.count(), strict=False))
+    read = _json_lines if isinstance(part, JsonPart) else csv_lines
+    end = 0
+    for lines in read(connection, part, query):
+        start, end = end, end + len(lines)
+        yield range(start, end) if rows is None else rows[start:end], lines
 
 
-def _json_records(
+def _json_lines(
     connection: duckdb.DuckDBPyConnection, part: Part, query: Query
-) -> Iterator[list[Record]]:
-    for lines in _fetch(connection, part, query, "json", _LINES_AT_ONCE):
-        try:
-            yield _decode_all(lines)
-        except ValueError:
-            yield [_forgiven(connection, line) for line in lines]
-
-
-def _forgiven(connection: duckdb.DuckDBPyConnection, line: str) -> Any:
-    """DuckDB rewrites what it forgives and Python does not, such as a trailing comma."""
-    try:
-        return _decode(line)
-    except ValueError:
-        return _decode(connection.execute("SELECT json(?)", [line]).fetchall()[0][0])
-
-
-def _csv_records(
-    connection: duckdb.DuckDBPyConnection, part: Part, query: Query
-) -> Iterator[list[Record]]:
-    """DuckDB spells each cell as JSON, so that no Python code has to look at one."""
-    if not (names := [str(field.path[0]) for field in part.fields]):
-        return
-    cell = part.cell(query, part.fields)
-    token = f"""CASE WHEN {cell.has_kind(Kind.EMPTY)} THEN 'null'
-        WHEN {cell.has_kind(Kind.BOOLEAN)} THEN lower({cell.text})
-        WHEN {cell.has_kind(Kind.NUMBER)} AND regexp_full_match({cell.text}, '{_JSON_NUMBER}')
-        THEN {cell.text} ELSE to_json({cell.text})::VARCHAR END"""
-    count = 1 + _CELLS_AT_ONCE // len(names)
-    for tokens in _fetch(connection, part, query, token, count * len(names)):
-        values = iter(_decode_all(tokens))
-        yield [dict(zip(names, values, strict=False)) for _ in range(len(tokens) // len(names))]
-
-
-def _fetch(
-    connection: duckdb.DuckDBPyConnection, part: Part, query: Query, text: str, count: int
-) -> Iterator[list[str]]:
+) -> Iterator[list[bytes]]:
     """One column, with NULL for a surprise, since each further one costs as much again."""
-    output = f"CASE WHEN {part.surprise(query)} = 0 THEN {text} END"
+    output = f"CASE WHEN {part.surprise(query)} = 0 THEN encode(json) END"
     result = connection.cursor().execute(query.select([output]))
-    while texts := [text for (text,) in result.fetchmany(count)]:
-        if not all(texts):
+    while lines := [line for (line,) in result.fetchmany(_LINES_AT_ONCE)]:
+        if not all(lines):
             raise SurpriseError
-        yield texts
+        yield lines
 
 
-def _decode_all(texts: list[str]) -> Any:
-    return _decode(f"[{','.join(texts)}]")
+def _forgiven(connection: duckdb.DuckDBPyConnection, line: bytes) -> Any:
+    """DuckDB rewrites what it forgives and Python does not, such as a trailing comma."""
+    text = line.decode()
+    try:
+        return decode(text)
+    except ValueError:
+        return decode(connection.execute("SELECT json(?)", [text]).fetchall()[0][0])

@@ -2,6 +2,7 @@ import csv
 import json
 import zipfile
 from decimal import Decimal
+from random import Random
 
 import duckdb
 import openpyxl
@@ -12,7 +13,7 @@ from openpyxl.utils.escape import unescape
 
 import scrapeqc
 from scrapeqc.cli import main
-from scrapeqc.exporting import xlsx
+from scrapeqc.exporting import blocks, deflating, json_blocks, opening, xlsx
 from scrapeqc.reading import lines
 
 FORMATS = scrapeqc.EXPORT_FORMATS
@@ -164,3 +165,80 @@ def test_every_export_reads_back(tmp_path_factory, format, rows):
                 assert cell == value or (format == "csv" and cell == "'" + value)
             else:
                 assert Decimal(str(cell)) == Decimal(str(value))
+
+
+TOKENS = [
+    ["1", "-0", "1.10", "123456789012", "null"],
+    ["1e5", "12345678901234567891", "0.5", "NaN"],
+    ["true", "false", "null"],
+    ['"a"', '"caf\\u00e9"', '"null"', '"a,b"', '"\\",\\""', '""', "null"],
+    ['"=1"', '" @a"', '"-1"', '"<&>"', '"a\\nb"', '"[{"'],
+    ["[]", "[1.50, -0]", '[{"p": "\\u00e9"}]', "[[1],]"],
+]
+
+
+def messy_object(chance, columns):
+    pairs = [
+        f"{json.dumps(key)}: "
+        + (messy_object(chance, own) if type(own) is dict else chance.choice(own))
+        for key, own in chance.sample(list(columns.items()), len(columns) - chance.randrange(2))
+    ]
+    return (
+        chance.choice(chance.choice(TOKENS)) if chance.random() < 0.02 else f"{{{','.join(pairs)}}}"
+    )
+
+
+def messy_lines(seed):
+    chance = Random(seed)
+    inner = {key: chance.choice(TOKENS) for key in ("x", 'q"')}
+    columns = dict(zip("abcdef", TOKENS, strict=True)) | {"g": {"y": TOKENS[0], "in": inner}}
+    return "".join(messy_object(chance, columns) + "\n" for _ in range(80))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_csv_cell_is_the_text_of_its_field(tmp_path, seed):
+    header, *rows = read_back(exported(tmp_path, messy_lines(seed), "csv"))
+    records = [scrapeqc.flatten(record) for _, record in scrapeqc.records(tmp_path / "run.jsonl")]
+    guarded = {"=1": "'=1", " @a": "' @a"}
+    for row, record in zip(rows, records, strict=True):
+        cells = {name: cell for name, cell in zip(header, row, strict=True) if cell}
+        assert cells == {name: guarded.get(text, text) for name, text in record.items() if text}
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("seed", range(2))
+def test_an_export_does_not_depend_on_how_it_is_cut_up(tmp_path, monkeypatch, format, seed):
+    whole = read_back(exported(tmp_path, messy_lines(seed), format))
+    monkeypatch.setattr(blocks, "_MOST_BYTES", 150)
+    monkeypatch.setattr(json_blocks, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(deflating, "_BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr(opening, "_MOST_KEYS_IN_A_STRUCT", 0)
+    assert read_back(exported(tmp_path, messy_lines(seed), format)) == whole
+
+
+def test_lines_that_grow_at_once_still_come_in_small_blocks(monkeypatch):
+    monkeypatch.setattr(blocks, "_MOST_BYTES", 1000)
+    values = ["a"] * 50 + ["b" * 300] * 50
+    columns = [column for _, (column,) in blocks.blocks(zip(values))]
+    assert [text for column in columns for text in column.texts] == values
+    assert max(len(column.json) for column in columns) <= 1000
+
+
+def test_a_late_leading_zero_makes_text_of_earlier_files_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "HEAD_BYTES", 0)
+    monkeypatch.setattr(lines, "HEAD_LINES", 2)
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for path, last in zip(paths, ["4", "05"], strict=True):
+        path.write_text(f"n,zip\n1,1\n2,2\n3,3\n4,{last}\n5,6\n")
+    path = scrapeqc.export(paths, tmp_path / "out.jsonl", "jsonl")
+    assert [zip_code for _, zip_code in read_back(path)[1:]] == [*"12346123", "05", "6"]
+
+
+@pytest.mark.parametrize(("limit", "version"), [(zipfile.ZIP64_LIMIT, 20), (5000, 45)])
+def test_xlsx_uses_zip64_only_where_it_must(tmp_path, monkeypatch, limit, version):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", limit)
+    path = exported(tmp_path, [{"a": n} for n in range(300)], "xlsx")
+    with zipfile.ZipFile(path) as archive:
+        assert archive.testzip() is None
+        assert archive.getinfo("xl/worksheets/sheet1.xml").extract_version == version
+    assert len(read_back(path)) == 301

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scrapeqc.reading.records import read_records, to_json
+from scrapeqc.reading.records import read_json_lines, read_records, to_json
 from scrapeqc.reading.sources import open_run
 
 pytestmark = pytest.mark.usefixtures("any_size")
@@ -40,3 +40,16 @@ def test_rows_count_sound_records_across_files(read, rows):
     }
     found = [(row, json.loads(record)["n"]) for row, record in read(files, rows)]
     assert found == [(n, n) for n in range(10) if rows is None or n in rows]
+
+
+def test_json_lines_are_the_records_as_compact_json(tmp_path):
+    odd = ['{"a": -0, "b": [1.10, 1E5]}', '{"a": NaN}', '{"a": "\\u00e9\\/", "a": [1,]}']
+    (tmp_path / "a.jsonl").write_text("\n".join(['{"a": 1}'] * 3 + odd))
+    # More cells than come at once, so that a batch ends in mid-record.
+    cells = "".join(f'{n},"é,""{n}",{"x" * (n % 1000 == 1) * 900}\n' for n in range(45_000))
+    (tmp_path / "b.csv").write_text(f"A title\n\na,b,c\n{cells}")
+    with open_run([tmp_path / "a.jsonl", tmp_path / "b.csv"]) as run:
+        lines = [line.decode() for own in read_json_lines(run.tables[0]) for line in own]
+        assert lines == [to_json(record) + "\n" for _, record in read_records(run.tables[0])]
+    assert lines[3] == '{"a":-0,"b":[1.10,1E5]}\n'
+    assert [json.loads(line)["b"] for line in lines[-45_000:]] == [f'é,"{n}' for n in range(45_000)]
