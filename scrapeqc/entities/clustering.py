@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,12 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from scrapeqc.arrays import run_starts
 from scrapeqc.entities.fields import Floats, Rows
 
 Labels = NDArray[np.int32]
+# The mean score between two groups, and a record of each.
+Join = tuple[float, int, int]
 
 # A middling pair is likelier to be one entity the more duplicates its table has.
 _PROBE = 0.7
@@ -27,7 +31,7 @@ class Links(NamedTuple):
     right: Rows
     scores: Floats
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Links":
+    def where(self, chosen: NDArray[np.bool_] | Rows) -> "Links":
         return Links(self.records, self.left[chosen], self.right[chosen], self.scores[chosen])
 
     def components(self) -> Labels:
@@ -43,10 +47,11 @@ def cluster(links: Links) -> tuple[Labels, float]:
     paired = _isolated_pairs(links)
     if 2 * len(paired) >= _MOSTLY_PAIRS * links.records and len(paired) >= _FEWEST_FOR_A_PATTERN:
         return _pair_off(links, max(0.9, float(np.median(paired)))), _PAIRED
-    redundant = links.records - 1 - int(average_linkage(links, _PROBE).max(initial=-1))
+    linkage = AverageLinkage(links)
+    redundant = links.records - 1 - int(linkage.labels(_PROBE).max(initial=-1))
     share = redundant / (links.records + _FEWEST_FOR_A_PATTERN)
     cut = float(np.interp(share, (_FEW_DUPLICATES, _MANY_DUPLICATES), (_STRICT, LENIENT)))
-    return average_linkage(links, cut), cut
+    return linkage.labels(cut), cut
 
 
 def _isolated_pairs(links: Links) -> Floats:
@@ -79,46 +84,73 @@ def _pair_off(links: Links, beyond_pairs: float) -> Labels:
     return links.where(chosen).components()
 
 
-def average_linkage(links: Links, cut: float) -> Labels:
-    """Joins groups while the mean score between them reaches the cut, so that none chain."""
-    labels = links.where(links.scores >= cut).components()
-    inside = labels[links.left] == labels[links.right]
-    is_doubted = np.zeros(links.records, bool)
-    is_doubted[labels[links.left[inside & (links.scores < cut)]]] = True
-    doubted = inside & is_doubted[labels[links.left]]
-    plain = links.where(inside & ~doubted)
-    joined = np.array(_agglomerate(links.where(doubted), cut), np.int32).reshape(-1, 2)
-    left, right = np.append(plain.left, joined[:, 0]), np.append(plain.right, joined[:, 1])
-    return Links(links.records, left, right, np.ones(len(left), np.float32)).components()
+class AverageLinkage:
+    """Joins groups while the mean score between them reaches a cut-off, so that none chain."""
+
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        # A component only grows as the cut-off falls, so its first link and its size name it.
+        self._joins: dict[tuple[int, int], list[Join]] = {}
+
+    def labels(self, cut: float) -> Labels:
+        """The cut-off is `LENIENT` or more."""
+        links = self._links
+        labels = links.where(links.scores >= cut).components()
+        component = labels[links.left]
+        inside = component == labels[links.right]
+        is_doubted = np.zeros(links.records, bool)
+        is_doubted[component[inside & (links.scores < cut)]] = True
+        doubted = inside & is_doubted[component]
+        order = np.flatnonzero(doubted)[np.argsort(component[doubted], kind="stable")]
+        bounds = [*np.flatnonzero(run_starts(component[order])).tolist(), len(order)]
+        ends: list[int] = []
+        for start, end in pairwise(bounds):
+            for mean, one, other in self._joins_among(order[start:end]):
+                if mean < cut:
+                    break
+                ends += one, other
+        plain, joined = links.where(inside & ~doubted), np.array(ends, np.int32)
+        left, right = np.append(plain.left, joined[::2]), np.append(plain.right, joined[1::2])
+        return Links(links.records, left, right, np.ones(len(left), np.float32)).components()
+
+    def _joins_among(self, component: Rows) -> list[Join]:
+        """Alone, a component fits in the processor's cache."""
+        name = int(component[0]), len(component)
+        if name not in self._joins:
+            self._joins[name] = _agglomerate(self._links.where(component))
+        return self._joins[name]
 
 
-def _agglomerate(links: Links, cut: float) -> list[tuple[int, int]]:
+def _agglomerate(links: Links) -> list[Join]:
+    """The best first, down to the lowest cut-off."""
     # Between two groups: the sum and the number of the scores that are known.
     between: dict[int, dict[int, tuple[float, int]]] = defaultdict(dict)
-    queue, joined = [], []
+    queue, joins = [], []
     for one, other, score in zip(
         links.left.tolist(), links.right.tolist(), links.scores.tolist(), strict=True
     ):
         between[one][other] = between[other][one] = score, 1
-        if score >= cut:
+        if score >= LENIENT:
             queue.append((-score, one, other))
     heapq.heapify(queue)
-    while queue:
-        mean, one, other = heapq.heappop(queue)
-        total, count = between[one].get(other, (0, 0))
-        if not count or -mean != total / count:
+    while queue and len(between) > 1:
+        priority, one, other = heapq.heappop(queue)
+        if one not in between or other not in between:
+            continue
+        total, count = between[one][other]
+        if -priority != total / count:
             continue
         if len(between[one]) < len(between[other]):
             one, other = other, one
-        joined.append((one, other))
-        del between[one][other], between[other][one]
-        for third, (total, count) in between.pop(other).items():
-            del between[third][other]
-            own_total, own_count = between[one].get(third, (0, 0))
-            total, count = between[one][third] = between[third][one] = (
-                total + own_total,
-                count + own_count,
-            )
-            if total / count >= cut:
-                heapq.heappush(queue, (-total / count, one, third))
-    return joined
+        joins.append((-priority, one, other))
+        kept, absorbed = between[one], between.pop(other)
+        del kept[other], absorbed[one]
+        for third, known in absorbed.items():
+            if own := kept.get(third):
+                known = known[0] + own[0], known[1] + own[1]
+            theirs = between[third]
+            del theirs[other]
+            kept[third] = theirs[one] = known
+            if (mean := known[0] / known[1]) >= LENIENT:
+                heapq.heappush(queue, (-mean, one, third))
+    return joins
