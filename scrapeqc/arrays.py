@@ -22,3 +22,22 @@ def run_starts(values: NDArray[Any]) -> NDArray[np.bool_]:
     starts = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def distinct(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """Where each distinct value first appears, least value first, and each value's rank.
+
+    `np.unique` gives the same by a stable sort, which takes several times as long.
+    """
+    order = np.argsort(values)
+    starts, ranks = run_starts(values[order]), np.empty(len(values), np.int32)
+    ranks[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(starts)), ranks
+
+
+def distinct_in_order(values: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """The same, with values ranked by first appearance."""
+    firsts, ranks = distinct(values)
+    is_first = np.zeros(len(values), bool)
+    is_first[firsts] = True
+    return np.flatnonzero(is_first), (np.cumsum(is_first, dtype=np.int32) - 1)[firsts][ranks]

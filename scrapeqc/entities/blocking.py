@@ -1,8 +1,8 @@
 """Picks the pairs of records that are worth comparing, in time that grows with the records."""
 
 import itertools
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,10 @@ from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
 from scrapeqc.arrays import run_starts
-from scrapeqc.entities.fields import Compared, Rows, Sort
-from scrapeqc.entities.spelling import grams_of, mix
+from scrapeqc.entities.fields import Compared, Floats, Rows, Sort
+from scrapeqc.entities.likeness import Likeness
+from scrapeqc.entities.spelling import WORD_BITS, grams_of, mix
+from scrapeqc.entities.threads import THREADS, by_spans
 
 Pairs = tuple[NDArray[np.int32], NDArray[np.int32]]
 # A feature's hash in the upper half, and a record that has it in the lower.
@@ -24,12 +26,12 @@ _MOST_FIELDS_COMBINED = 4
 # In a large table, nearly every record shares one rare feature with some other by chance.
 _LEAST_SHARED = 0.1
 _FEATURE_BITS = 26
-_ENTRIES_AT_ONCE = 2**20
+_RECORDS_AT_ONCE, _ENTRIES_AT_ONCE = _FEW_RECORDS, 2**19
 
 
 def candidate_pairs(fields: Sequence[Compared], rows: Rows) -> Pairs:
     """Positions in `rows`: each record with those that share most of its rare features."""
-    features = _weighted(_features(fields, rows), len(rows))
+    features = _weighted(_entries(fields, rows), len(rows))
     neighbours = _NEIGHBOURS_OF_FEW if len(rows) <= _FEW_RECORDS else _NEIGHBOURS
     found = []
     if features.nnz:
@@ -37,7 +39,7 @@ def candidate_pairs(fields: Sequence[Compared], rows: Rows) -> Pairs:
             csr_matrix(features),
             csr_matrix(features.T),
             neighbours + 1,
-            n_threads=min(4, os.cpu_count() or 1),
+            n_threads=THREADS,
         ).tocoo()
         near = nearest.data >= (0 if len(rows) <= _FEW_RECORDS else _LEAST_SHARED)
         found.append((nearest.row[near], nearest.col[near]))
@@ -62,37 +64,49 @@ def distinct_pairs(left: Rows, right: Rows) -> Pairs:
     return (packed >> 32).astype(np.int32), (packed & 2**32 - 1).astype(np.int32)
 
 
-def _features(fields: Sequence[Compared], rows: Rows) -> list[Entries]:
+def _entries(fields: Sequence[Compared], rows: Rows) -> Entries:
+    """In order of feature."""
+    has_text = any(field.sort is Sort.TEXT and not field.is_category for field in fields)
+    sort = Sort.TEXT if has_text else Sort.PROSE
+    worded = {field: field.likeness for field in fields if field.sort is sort}
+    # It grows in place, where joining arrays would hold each entry twice.
+    buffer = bytearray()
+    for pieces in by_spans(partial(_features, fields, worded, rows), len(rows), _RECORDS_AT_ONCE):
+        for piece in pieces:
+            buffer += piece.data
+    entries = np.frombuffer(buffer, np.int64)
+    entries.sort()
+    return entries
+
+
+def _features(
+    fields: Sequence[Compared], worded: Mapping[Compared, Likeness], rows: Rows, span: slice
+) -> list[Entries]:
     """Words, whole values and pairs of values."""
     entries: list[Entries] = []
+    are_few, rows = len(rows) <= _FEW_RECORDS, rows[span]
 
     def add(positions: Rows, values: Rows, salt: int) -> None:
-        for start in range(0, len(values), _ENTRIES_AT_ONCE):
-            span = slice(start, start + _ENTRIES_AT_ONCE)
-            hashes = mix(values[span].astype(np.int64) * 1021 + salt) >> (64 - _FEATURE_BITS)
-            entries.append(hashes.view(np.int64) << 32 | positions[span])
+        hashes = mix(values.astype(np.int64) * 1021 + salt) >> (64 - _FEATURE_BITS)
+        entries.append(hashes.view(np.int64) << 32 | positions + span.start)
 
-    has_text = any(field.sort is Sort.TEXT and not field.is_category for field in fields)
-    worded = Sort.TEXT if has_text else Sort.PROSE
     for salt, field in enumerate(fields, 1):
         filled = np.flatnonzero(field.codes[rows] >= 0).astype(np.int32)
         codes = field.codes[rows][filled]
         add(filled, codes, salt)
-        if field.sort is worded:
-            words = field.words[codes]
+        if likeness := worded.get(field):
+            words = likeness.words[codes]
             owners = np.repeat(filled, np.diff(words.indptr))
-            add(owners, words.indices, 0)
-            if len(rows) <= _FEW_RECORDS and not field.is_category:
-                grams = grams_of(field.texts.tolist())[codes]
-                add(np.repeat(filled, np.diff(grams.indptr)), grams.indices, 500 + salt % 500)
-            elif len(rows) > _FEW_RECORDS:
+            hashes = likeness.word_hashes[words.indices]
+            add(owners, hashes, 0)
+            if not are_few:
                 # In a large table no word is rare, but two together are.
                 together = owners[1:] == owners[:-1]
-                add(
-                    owners[1:][together],
-                    (words.indices[1:].astype(np.int64) << 24 | words.indices[:-1])[together],
-                    -1,
-                )
+                both = hashes[1:].astype(np.int64) << WORD_BITS | hashes[:-1]
+                add(owners[1:][together], both[together], -1)
+            elif not field.is_category:
+                grams = grams_of(field.texts.tolist())[codes]
+                add(np.repeat(filled, np.diff(grams.indptr)), grams.indices, 500 + salt % 500)
     shared = sorted((f for f in fields if not f.is_unique), key=lambda field: -field.variety)
     for salt, (one, other) in enumerate(
         itertools.combinations(shared[:_MOST_FIELDS_COMBINED], 2), 2
@@ -103,37 +117,33 @@ def _features(fields: Sequence[Compared], rows: Rows) -> list[Entries]:
     return entries
 
 
-def _weighted(entries: list[Entries], count: int) -> csr_array:
+def _weighted(entries: Entries, count: int) -> csr_array:
     """By rarity. The commonest features are left out."""
-    owners, sizes = _by_feature(entries)
-    work = np.cumsum(
-        np.bincount(sizes, minlength=2) * np.arange(max(2, sizes.max(initial=0) + 1)) ** 2
-    )
-    largest = max(2, int(np.searchsorted(work, _WORK + _WORK_FOR_A_RECORD * count)) - 1)
-    weights = np.repeat(np.log1p(count / sizes).astype(np.float32), sizes)
-    squares = np.zeros(count)
-    for start in range(0, len(owners), _ENTRIES_AT_ONCE):
-        span = slice(start, start + _ENTRIES_AT_ONCE)
-        np.add.at(squares, owners[span], (weights[span] ** 2).astype(float))
-    useful = (sizes >= 2) & (sizes <= largest)
-    kept = np.repeat(useful, sizes)
-    owners, weights = owners[kept], weights[kept]
+    squares, work = np.zeros(count), np.zeros(count + 1, np.int64)
+    for owners, sizes in _by_feature(entries):
+        np.add.at(squares, owners, np.repeat((_weights(sizes, count) ** 2).astype(float), sizes))
+        np.add.at(work, sizes, sizes**2)
+    largest = max(2, int(np.searchsorted(work.cumsum(), _WORK + _WORK_FOR_A_RECORD * count)) - 1)
+    kept = []
+    for owners, sizes in _by_feature(entries):
+        useful = (sizes >= 2) & (sizes <= largest)
+        kept.append((owners[np.repeat(useful, sizes)], sizes[useful]))
+    del entries
+    owners, sizes = map(np.concatenate, zip(*kept, strict=True))
+    weights = np.repeat(_weights(sizes, count), sizes)
     weights /= np.sqrt(squares, dtype=np.float32)[owners]
-    starts = np.insert(np.cumsum(sizes[useful]), 0, 0).astype(np.int32)
-    return csr_array(csr_array((weights, owners, starts), shape=(len(starts) - 1, count)).T.tocsr())
+    starts = np.insert(np.cumsum(sizes), 0, 0).astype(np.int32)
+    return csr_array(csr_array((weights, owners, starts), shape=(len(sizes), count)).T.tocsr())
 
 
-def _by_feature(pieces: list[Entries]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
-    """Each feature's records in turn, and their number. It empties the list, to save memory."""
-    entries = np.empty(sum(map(len, pieces)), "<i8")
-    end = 0
-    while pieces:
-        piece = pieces.pop()
-        entries[end : end + len(piece)] = piece
-        end += len(piece)
-    entries.sort()
-    is_new = run_starts(entries)
-    records, hashes = entries.view("<i4").reshape(-1, 2).T
-    starts = np.flatnonzero(run_starts(hashes)[is_new])
-    owners = records[is_new]
-    return owners, np.diff(starts, append=len(owners))
+def _weights(sizes: Rows, count: int) -> Floats:
+    return np.log1p(count / sizes).astype(np.float32)
+
+
+def _by_feature(entries: Entries) -> Iterator[tuple[NDArray[np.int32], NDArray[np.intp]]]:
+    """Some features at a time: each one's records in turn, and their number."""
+    firsts = entries[_ENTRIES_AT_ONCE::_ENTRIES_AT_ONCE] >> 32 << 32
+    for some in np.split(entries, np.searchsorted(entries, firsts)):
+        some = some[run_starts(some)]
+        starts = np.flatnonzero(run_starts(some >> 32))
+        yield some.astype(np.int32), np.diff(starts, append=len(some))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.arrays import distinct
 from scrapeqc.entities.clustering import Labels, Links
 from scrapeqc.entities.columns import Column
 from scrapeqc.entities.fields import Rows
@@ -50,7 +51,7 @@ class Explainer:
         return self._groups(list(pairs)), len(best)
 
     def splits(self, before: Labels, after: Labels) -> list[Split]:
-        pieces = np.unique(before.astype(np.int64) << 32 | after) >> 32
+        pieces = before[distinct(before.astype(np.int64) << 32 | after)[0]]
         splits: list[Split] = []
         for rows in _members(before, np.flatnonzero(np.bincount(pieces) > 1)[: 10 * _MOST_SPLITS]):
             if len(splits) < _MOST_SPLITS and (values := self._shared_defaults(rows, after[rows])):

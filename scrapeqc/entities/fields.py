@@ -1,28 +1,23 @@
 """How alike two values of one field are, and how much their agreement says."""
 
-import itertools
-import math
 import re
-from collections import Counter
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import cpdist
-from scipy.sparse import csr_array
 
+from scrapeqc.arrays import distinct_in_order
 from scrapeqc.entities.columns import Codes, Column
-from scrapeqc.entities.differences import adjusted
-from scrapeqc.entities.spelling import GRAM_BITS, grams_of, normalize, words_of
+from scrapeqc.entities.likeness import Likeness, edits_between
+from scrapeqc.entities.spelling import normalize
+from scrapeqc.entities.threads import by_spans
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.integer]
 
-_VALUES_EXAMINED = 50_000
-_PAIRS_AT_ONCE = 100_000
-_SHORT = 16
+_VALUES_AT_ONCE, _PAIRS_AT_ONCE = 4096, 2**14
 _PROSE_LENGTH = 90
 _LINK = re.compile(r"(https?://|/|\S+@)\S+$")
 _LIST_MARK = re.compile(r"[|;*,]+")
@@ -48,21 +43,32 @@ class Compared:
     def __init__(self, column: Column, is_exact: bool) -> None:
         self.name = column.name
         self.sort = Sort.QUANTITY if is_exact else _sort_of(column)
-        is_plain = self.sort is Sort.QUANTITY
-        texts = list(map(str, range(len(column.values)))) if is_plain else normalize(column.values)
-        if self.sort is Sort.CODE:
-            texts = [text.replace(" ", "") for text in texts]
-        known = {"": -1}
-        self.code_of_value = np.array(
-            [*(known.setdefault(t, len(known) - 1) for t in texts), -1], np.int32
-        )
-        self.texts = np.array(list(known)[1:], object)
+        self._values = column.values
+        codes = np.arange(len(column.values), dtype=np.int32)
+        if self.sort is not Sort.QUANTITY:
+            codes, self.texts = self._normalized()
+        self.code_of_value = np.append(codes, np.int32(-1))
         self.codes: Codes = self.code_of_value[column.codes]
+
+    def _normalized(self) -> tuple[Codes, NDArray[np.object_]]:
+        def texts_in(span: slice) -> list[str]:
+            texts = normalize(self._values[span])
+            return [text.replace(" ", "") for text in texts] if self.sort is Sort.CODE else texts
+
+        # The empty text comes first, to get the code -1.
+        texts = ["", *chain.from_iterable(by_spans(texts_in, len(self._values), _VALUES_AT_ONCE))]
+        firsts, codes = distinct_in_order(np.fromiter(map(hash, texts), np.int64, len(texts)))
+        return codes[1:] - 1, np.array(texts, object)[firsts[1:]]
+
+    @cached_property
+    def texts(self) -> NDArray[np.object_]:
+        """By code. A quantity has none."""
+        return self._normalized()[1]
 
     def count(self, rows: Rows) -> None:
         """Learn how rare each value is among these records."""
         codes = self.codes[rows]
-        self.counts = np.bincount(codes[codes >= 0], minlength=len(self.texts))
+        self.counts = np.bincount(codes[codes >= 0], minlength=self.code_of_value.max() + 1)
         filled, self.records = int(self.counts.sum()), len(rows)
         pairs = float(np.square(self.counts, dtype=float).sum())
         # As many equally common values would agree by chance as often.
@@ -77,75 +83,43 @@ class Compared:
             bool(filled) and not self.is_category and self.sort is not Sort.QUANTITY
         )
         self.surprisal = np.log((self.records + 3) / np.maximum(self.counts, 1)).astype(np.float32)
+        # Neighbouring ids differ by one digit too, where every record has its own.
+        self._is_exact = self.sort is Sort.QUANTITY or (self.sort is Sort.CODE and self.is_unique)
+        if self._is_exact:
+            # They take much memory, and are seldom asked for again.
+            vars(self).pop("texts", None)
 
     @cached_property
-    def words(self) -> csr_array:
-        return words_of(self.texts.tolist())
-
-    @cached_property
-    def _word_rarity(self) -> Floats:
-        """By entry of `words`."""
-        _, of_entry, counts = np.unique(self.words.indices, return_inverse=True, return_counts=True)
-        return np.log1p((len(self.texts) + 5) / counts).astype(np.float32)[of_entry]
-
-    @cached_property
-    def _gram_rarity(self) -> Floats:
-        some = self._some_texts
-        counts = np.bincount(grams_of(some).indices, minlength=2**GRAM_BITS)
-        return np.log1p((len(some) + 5) / np.maximum(counts, 1)).astype(np.float32)
-
-    @cached_property
-    def _word_vectors(self) -> csr_array:
-        return _unit(self.words, self._word_rarity)
+    def likeness(self) -> Likeness:
+        return Likeness(self.texts, are_names=self.sort is Sort.TEXT)
 
     def similarity(self, left: Codes, right: Codes) -> Floats:
         """From 0 to 1, and NaN where either is empty."""
         result: Floats = (left == right).astype(np.float32)
         result[np.minimum(left, right) < 0] = np.nan
-        if self.sort is not Sort.QUANTITY and len(differing := np.flatnonzero(result == 0)):
-            low, high = np.minimum(left, right)[differing], np.maximum(left, right)[differing]
-            pairs, of_pair = np.unique(low.astype(np.int64) << 32 | high, return_inverse=True)
-            chunks = np.array_split(pairs, math.ceil(len(pairs) / _PAIRS_AT_ONCE))
-            result[differing] = np.concatenate(
-                [self._of_different(c >> 32, c & 2**32 - 1) for c in chunks]
-            )[of_pair]
+        if not self._is_exact and len(differing := np.flatnonzero(result == 0)):
+            left, right = left[differing], right[differing]
+            packed = np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
+            pairs, of_pair = np.unique(packed, return_inverse=True)
+            is_code = self.sort is Sort.CODE
+            compare = partial(_of_codes, self.texts) if is_code else self.likeness.of
+            found = by_spans(
+                lambda span: compare(pairs[span] >> 32, pairs[span] & 2**32 - 1),
+                len(pairs),
+                _PAIRS_AT_ONCE,
+            )
+            result[differing] = np.concatenate(list(found))[of_pair]
         return result
 
-    def _of_different(self, left: Rows, right: Rows) -> Floats:
-        edits = cpdist(self.texts[left], self.texts[right], scorer=OSA.distance, score_cutoff=3)
-        lengths = np.maximum(self._lengths[left], self._lengths[right])
-        if self.sort is Sort.CODE:
-            # Neighbouring ids differ by one digit too, where every record has its own.
-            return np.where(
-                (edits == 1) & (lengths >= 4), 0.0 if self.is_unique else 0.5, 0
-            ).astype(np.float32)
-        codes, positions = np.unique(np.concatenate([left, right]), return_inverse=True)
-        grams = grams_of(self.texts[codes].tolist())
-        grams = _unit(grams, self._gram_rarity[grams.indices])
-        by_grams = _dot(grams, *np.split(positions, 2))
-        by_words = _dot(self._word_vectors, left, right)
-        # One slip spoils most 3-grams of a short value.
-        by_edits = np.where((lengths <= _SHORT) & (edits <= 2), 1 - 1.5 * edits / lengths, 0)
-        mixed = np.maximum(0.75 * by_grams + 0.25 * by_words, by_words)
-        mixed = np.maximum(mixed, by_edits)
-        if self.sort is Sort.TEXT:
-            near = np.flatnonzero(mixed > 0.1)
-            pairs = self.texts[left[near]], self.texts[right[near]], mixed[near].tolist()
-            mixed[near] = list(map(adjusted, *pairs, itertools.repeat(self._vocabulary)))
-        return np.minimum(mixed, 0.999).astype(np.float32)
 
-    @cached_property
-    def _vocabulary(self) -> set[str]:
-        counts = Counter(" ".join(self._some_texts).split())
-        return {word for word, count in counts.items() if count >= 2 + (len(self.texts) > 100)}
-
-    @property
-    def _some_texts(self) -> list[str]:
-        return list(self.texts[:: 1 + len(self.texts) // _VALUES_EXAMINED])
-
-    @cached_property
-    def _lengths(self) -> NDArray[np.int32]:
-        return np.fromiter(map(len, self.texts), np.int32, len(self.texts))
+def _of_codes(texts: NDArray[np.object_], left: Rows, right: Rows) -> Floats:
+    one, other = texts[left], texts[right]
+    slips, result = (
+        np.flatnonzero(edits_between(one, other, 1) == 1),
+        np.zeros(len(one), np.float32),
+    )
+    result[slips] = [0.5 * (max(len(one[at]), len(other[at])) >= 4) for at in slips.tolist()]
+    return result
 
 
 def _sort_of(column: Column) -> Sort:
@@ -169,14 +143,3 @@ def _sort_of(column: Column) -> Sort:
     if items.mean() >= 0.8 and items.std() >= max(1, 0.5 * items.mean()):
         return Sort.LIST
     return Sort.PROSE if sum(map(len, values)) > _PROSE_LENGTH * len(values) else Sort.TEXT
-
-
-def _unit(matrix: csr_array, weights: Floats) -> csr_array:
-    sizes = np.diff(matrix.indptr)
-    squares = np.bincount(np.repeat(np.arange(len(sizes)), sizes), weights**2, len(sizes))
-    data = weights / np.repeat(np.sqrt(squares).astype(np.float32), sizes)
-    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def _dot(vectors: csr_array, left: Rows, right: Rows) -> Floats:
-    return np.asarray(vectors[left].multiply(vectors[right]).sum(axis=1), np.float32)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from scrapeqc.arrays import distinct_in_order
 from scrapeqc.entities.blocking import candidate_pairs, distinct_pairs
 from scrapeqc.entities.clustering import LENIENT, Labels, Links, cluster
 from scrapeqc.entities.columns import Codes, Column
@@ -18,6 +19,7 @@ from scrapeqc.entities.spelling import mix
 Progress = Callable[[str, float], None]
 
 _MOST_FIELDS = 60
+_PAIRS_AT_ONCE = 100_000
 # The most for a pair that has only a name and a default value in common.
 _BARE = 0.46
 # A pair is worth a look from this score, or from this far below a lower cut-off.
@@ -37,9 +39,7 @@ def equal_records(codes: Sequence[Codes], records: int) -> tuple[Rows, Labels]:
     for own in codes:
         keys, is_filled = mix(keys + own.astype(np.uint64)), is_filled | (own >= 0)
     keys[~is_filled] = np.flatnonzero(~is_filled)
-    _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return firsts[order], np.argsort(order).astype(np.int32)[sets]
+    return distinct_in_order(keys)
 
 
 class Matcher:
@@ -101,7 +101,7 @@ class Matcher:
             nowhere = self._rows[:0]
             return Match(self._set_of_record, Links(0, nowhere, nowhere, np.zeros(0, np.float32)))
         left, right = self._rows[self._left], self._rows[self._right]
-        scores = self.score(self._agreement, left, right, defaults)[0]
+        scores = self._scores(self._agreement.where, left, right, defaults)
         links = Links(len(self._rows), self._left, self._right, scores)
         labels, cut = cluster(links)
         doubtful = (scores >= min(_POSSIBLE, cut - _POSSIBLE_MARGIN)) & (
@@ -112,10 +112,22 @@ class Matcher:
         if defaults:
             # Equal records were set aside as one, but they too may rest on a default value.
             twins = np.flatnonzero(self._rows[self._set_of_record] != np.arange(len(labels)))
-            own_scores = self.score(self.agreement(twins, twins), twins, twins, defaults)[0]
+            own_scores = self._scores(
+                lambda s: self.agreement(twins[s], twins[s]), twins, twins, defaults
+            )
             apart = twins[own_scores == np.float32(_BARE)]
             labels[apart] = len(self._rows) + np.arange(len(apart))
         return Match(labels, possible)
+
+    def _scores(
+        self,
+        pairs: Callable[[slice], Agreement],
+        left: Rows,
+        right: Rows,
+        defaults: Sequence[Default],
+    ) -> Floats:
+        spans = (slice(at, at + _PAIRS_AT_ONCE) for at in range(0, len(left) or 1, _PAIRS_AT_ONCE))
+        return np.concatenate([self.score(pairs(s), left[s], right[s], defaults)[0] for s in spans])
 
     def _find_codes(
         self, field: Compared, defaults: tuple[tuple[str, str], ...]
