@@ -161,14 +161,14 @@ class _Tester:
         return Tests(map(bench.test, self.rules.rules))
 
     def _resolve(self, run: RunData, name: str | None, fields: list[str]) -> list[int]:
-        from scrapeqc.entities.resolving import Resolver
+        from scrapeqc.entities.resolving import find_entities
 
         known = self._resolution
         if known and known.table == name and fields in ([], known.fields):
             return known.entities
         table = next(table for table in run.tables if table.name == name)
         try:
-            return Resolver(table, self.identity, self._memory).resolve(fields).entities
+            return find_entities(table, fields, self.identity, self._memory)
         except InputError as error:
             if is_disk_full(error):
                 raise

@@ -1,15 +1,18 @@
 """Resolves entities, finds default values by entity, and resolves again without them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from scrapeqc.arrays import distinct_in_order
 from scrapeqc.entities.clustering import Labels, Links
 from scrapeqc.entities.columns import Column, load_columns
 from scrapeqc.entities.defaults.finding import find_defaults
+from scrapeqc.entities.defaults.sentinels import holds_degrees
 from scrapeqc.entities.explaining import Explainer
 from scrapeqc.entities.matching import Matcher, Progress, equal_records
-from scrapeqc.entities.model import EntityMemory, Resolution
+from scrapeqc.entities.model import Default, EntityMemory, Resolution
 from scrapeqc.entities.remembering import Labeller, Remembered
 from scrapeqc.errors import InputError
 from scrapeqc.reading.fields import as_names, quoted_key, table_prefix
@@ -49,6 +52,22 @@ def resolve(
     return resolution
 
 
+def find_entities(
+    table: Table, fields: Sequence[str], identity: Sequence[str] | None, memory: EntityMemory | None
+) -> list[int]:
+    """`Resolution.entities` alone, from no more fields than they depend on."""
+    parents = {field.path[:-1] for field in table.fields}
+    leaves = {f.name for f in table.fields if not f.list_path and f.path not in parents}
+    # Remembered records may be known by their whole content.
+    is_remembered = memory and (memory.same or memory.different)
+    only = fields if fields and leaves.issuperset(fields) and not is_remembered else None
+    resolver = Resolver(table, identity, memory, only=only)
+    if only and any(map(holds_degrees, resolver.columns)):
+        # Whether 0 degrees is a default value depends on the other coordinate.
+        resolver = Resolver(table, identity, memory)
+    return resolver.entities(fields)
+
+
 def _chosen(run: RunData, name: str | None) -> Table:
     if name is None:
         return max(run.tables, key=_bytes_of, default=Table(None, []))
@@ -66,6 +85,15 @@ def _no_such(what: str, name: str, known: Sequence[str]) -> InputError:
     return InputError(f"there is {no_such(what, name, known)}")
 
 
+class _Found(NamedTuple):
+    matcher: Matcher
+    defaults: list[Default]
+    # With default values, and without.
+    first: Labels
+    labels: Labels
+    possible: Links
+
+
 class Resolver:
     def __init__(
         self,
@@ -73,77 +101,88 @@ class Resolver:
         identity: Sequence[str] | None,
         memory: EntityMemory | None,
         progress: Progress | None = None,
+        only: Collection[str] | None = None,
     ) -> None:
         self._table, self._memory = table, memory or EntityMemory()
         self._progress: Progress = progress or (lambda stage, share: None)
         self._progress("Reading the records", 0)
-        self._records, self._columns = load_columns(table)
+        self._records, self.columns = load_columns(table, only)
         found = [self._find(name) for name in as_names(identity)]
         self._identity = [column for column in found if column] if all(found) else []
+        self._labeller = Labeller(self.columns, self._identity)
+        self._remembered = Remembered(self._memory, self._labeller, self._records)
 
     def _find(self, written: str) -> Column | None:
         names = (written.removeprefix(table_prefix(self._table.name)), quoted_key(written))
-        return next((c for name in names for c in self._columns if c.name == name), None)
+        return next((c for name in names for c in self.columns if c.name == name), None)
 
     def _named(self, written: str) -> list[Column]:
         """An object stands for the fields in it."""
         column = self._find(written)
         found = (
-            [column] if column else [c for c in self._columns if c.name.startswith(f"{written}.")]
+            [column] if column else [c for c in self.columns if c.name.startswith(f"{written}.")]
         )
         if not found:
-            raise _no_such("field outside lists", written, [c.name for c in self._columns])
+            raise _no_such("field outside lists", written, [c.name for c in self.columns])
         return found
+
+    def entities(self, fields: Sequence[str]) -> list[int]:
+        return _ids(self._found(fields).labels) if self._records else []
 
     def resolve(
         self,
         fields: Sequence[str] | None,
-        entity: str | None = None,
-        normalize_by: str | None = None,
-        sigmas: float = SIGMAS,
+        entity: str | None,
+        normalize_by: str | None,
+        sigmas: float,
     ) -> Resolution:
         if not self._records:
             return Resolution(table=self._table.name, entities=[])
-        compared = [
-            c for name in as_names(fields or entity) for c in self._named(name)
-        ] or self._columns
-        given = self._named(entity) if entity else []
-        by = self._named(normalize_by)[0] if normalize_by else None
-        matcher = Matcher(given or compared, self._records, self._progress, is_exact=bool(given))
-        labeller = Labeller(self._columns, self._identity)
-        remembered = Remembered(self._memory, labeller, self._records)
-
-        def settled(labels: Labels) -> Labels:
-            return _in_order(
-                remembered.apply(labels if fields or given else self._by_identity(labels))
-            )
-
-        match = matcher.match()
-        first = settled(match.labels)
-        self._progress("Counting values by entity", 0.75)
-        defaults = find_defaults(
-            self._columns, first, normalize_by=by, sigmas=sigmas, kinds=self._memory.kinds
+        matcher, defaults, first, labels, possible = self._found(
+            fields, entity, normalize_by, sigmas
         )
-        self._progress("Resolving again without default values", 0.85)
-        if any(default.field == field.name for default in defaults for field in matcher.fields):
-            match = matcher.match(defaults)
-        labels, explainer = (
-            settled(match.labels),
-            Explainer(self._columns, matcher, labeller, defaults),
-        )
-        result = Resolution(
-            table=self._table.name, entities=(labels + 1).tolist(), defaults=defaults
-        )
+        explainer = Explainer(self.columns, matcher, self._labeller, defaults)
+        result = Resolution(table=self._table.name, entities=_ids(labels), defaults=defaults)
         result.fields = as_names(fields)
         result.groups, result.group_count = explainer.sure(labels)
         result.possible, result.possible_count = explainer.possible(
-            labels, match.possible, remembered.different
+            labels, possible, self._remembered.different
         )
         result.splits = explainer.splits(first, labels)
         if matcher.scorer:
             weights = zip(matcher.fields, matcher.scorer.weights.tolist(), strict=True)
             result.weights = {field.name: round(weight, 2) for field, weight in weights}
         return result
+
+    def _found(
+        self,
+        fields: Sequence[str] | None,
+        entity: str | None = None,
+        normalize_by: str | None = None,
+        sigmas: float = SIGMAS,
+    ) -> _Found:
+        compared = [
+            c for name in as_names(fields or entity) for c in self._named(name)
+        ] or self.columns
+        given = self._named(entity) if entity else []
+        by = self._named(normalize_by)[0] if normalize_by else None
+        matcher = Matcher(given or compared, self._records, self._progress, is_exact=bool(given))
+
+        def settled(labels: Labels) -> Labels:
+            return _in_order(
+                self._remembered.apply(labels if fields or given else self._by_identity(labels))
+            )
+
+        match = matcher.match()
+        first = settled(match.labels)
+        self._progress("Counting values by entity", 0.75)
+        defaults = find_defaults(
+            self.columns, first, normalize_by=by, sigmas=sigmas, kinds=self._memory.kinds
+        )
+        self._progress("Resolving again without default values", 0.85)
+        if any(default.field == field.name for default in defaults for field in matcher.fields):
+            match = matcher.match(defaults)
+        return _Found(matcher, defaults, first, settled(match.labels), match.possible)
 
     def _by_identity(self, labels: Labels) -> Labels:
         if not self._identity:
@@ -155,6 +194,11 @@ class Resolver:
         return links.components()[labels]
 
 
+def _ids(labels: Labels) -> list[int]:
+    ids: list[int] = (labels + 1).tolist()
+    return ids
+
+
 def _in_order(labels: Labels) -> Labels:
     """Numbered by first appearance."""
-    return equal_records([labels], len(labels))[1]
+    return distinct_in_order(labels)[1]

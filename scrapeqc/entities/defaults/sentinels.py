@@ -97,10 +97,10 @@ def _zero_is_apart(numbers: Numbers, weights: Numbers) -> bool:
 
 
 def _is_origin(column: Column, table: Sequence[Column]) -> bool:
-    if not _holds_degrees(column):
+    if not holds_degrees(column):
         return False
     zeros = _zeros(column)
-    others = (_zeros(other) for other in table if other is not column and _holds_degrees(other))
+    others = (_zeros(other) for other in table if other is not column and holds_degrees(other))
     return any((zeros & other).sum() >= 0.9 * (zeros | other).sum() for other in others)
 
 
@@ -108,7 +108,7 @@ def _zeros(column: Column) -> NDArray[np.bool_]:
     return np.append(column.numbers == 0, False)[column.codes]
 
 
-def _holds_degrees(column: Column) -> bool:
+def holds_degrees(column: Column) -> bool:
     sizes = np.abs(column.numbers[:2000])
     sizes = sizes[sizes > 0]
     if len(sizes) < 3 or sizes.max() > 180:

@@ -144,3 +144,53 @@ def test_equal_records_of_only_a_name_and_a_default_date_stay_apart(resolve):
 def test_a_field_that_is_an_object_in_one_record_is_still_compared(tmp_path):
     records = [{"name": r["name"], "kind": "firm"} for r in firms(20)] + [{"name": {"en": "Apex"}}]
     assert scrapeqc.resolve(write_jsonl(tmp_path / "a.jsonl", records)).entity_count == 21
+
+
+def repeats(entities):
+    return [row for row, entity in enumerate(entities) if entity in entities[:row]]
+
+
+def failing_rows(path, fields, **options):
+    rules = {"rules": [{"rule": "duplicates", "fields": fields}]}
+    return scrapeqc.validate(path, rules, **options)[0].failing_rows()
+
+
+def test_the_rule_on_some_fields_heeds_records_remembered_by_their_content(tmp_path):
+    records, fields = firms(), ["name", "phone"]
+    path = write_csv(tmp_path / "a.csv", [*records, records[0] | {"id": "C30000"}])
+    (group,) = scrapeqc.resolve(path, fields=fields).groups
+    assert failing_rows(path, fields) == [200]
+    memory = scrapeqc.EntityMemory(different=[tuple(group.labels)])
+    assert failing_rows(path, fields, memory=memory) == []
+
+
+def test_the_rule_on_one_coordinate_knows_the_origin_by_the_other(tmp_path):
+    chance, fields = random.Random(3), ["name", "lat"]
+    records = [r | {"lat": chance.uniform(-9, 9), "lon": chance.uniform(-9, 9)} for r in firms()]
+    records += [{"name": "Apex Trading", "lat": 0, "lon": 0}] * 2 + [records[4]]
+    path = write_jsonl(tmp_path / "a.jsonl", records)
+    entities = scrapeqc.resolve(path, fields=fields).entities
+    assert failing_rows(path, fields) == repeats(entities) == [202]
+
+
+def test_the_rule_on_an_object_compares_the_fields_in_it(tmp_path):
+    records = [{"row": row, "firm": r} for row, r in enumerate([*firms(), firms()[2]])]
+    assert failing_rows(write_jsonl(tmp_path / "a.jsonl", records), ["firm"]) == [200]
+
+
+def test_the_size_of_the_pieces_of_work_changes_nothing(resolve, monkeypatch):
+    records = firms()
+    records += [r | {"name": r["name"][1:], "founded": "01/01/1900"} for r in records[:40]]
+    monkeypatch.setattr("scrapeqc.entities.blocking._FEW_RECORDS", 10)
+    whole = resolve(records)
+    for name in (
+        "blocking._RECORDS",
+        "blocking._ENTRIES",
+        "fields._VALUES",
+        "fields._PAIRS",
+        "lexicon._TEXTS",
+        "matching._PAIRS",
+    ):
+        monkeypatch.setattr(f"scrapeqc.entities.{name}_AT_ONCE", 23)
+    assert resolve(records) == whole
+    assert whole.group_count
