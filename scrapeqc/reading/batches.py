@@ -73,8 +73,13 @@ class Pass:
 
     def start(self, is_whole: bool = False) -> tuple[Query, str]:
         """The query, and its condition for sampled records."""
-        query = self.part.lane_query(self.connection) if is_whole else self.part.query()
-        query.fields, query.finds_new_fields = self.fields, self.interest.only is None
+        part, lists = self.part, self.fields[0].path.count(None) if self.fields else 0
+        finds_new = self.interest.only is None and not part.surveyed
+        if self.fields and (part.surveyed or (finds_new and lists)):
+            query = part.proved_query()
+        else:
+            query = part.lane_query(self.connection) if is_whole else part.query()
+        query.fields, query.finds_new_fields_in = self.fields, lists if finds_new else None
         return query, self.consumer.sampled(self.part, query)
 
     def probes(self, field: Field) -> Sequence[Probe]:

@@ -17,6 +17,7 @@ from scrapeqc.reading.cells import Cell, Kind, json_cell
 from scrapeqc.reading.encoding import as_utf8
 from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_records import RecordWriter
+from scrapeqc.reading.json_tokens import MOST_KEYS_BY_PATH, KeyedQuery, Tokens, struct_names
 from scrapeqc.reading.lines import read_head, read_lines, read_tail
 from scrapeqc.reading.part import HeadValue, Part, scratch_file
 from scrapeqc.reading.query import Query, file_literal, literal
@@ -24,8 +25,6 @@ from scrapeqc.reading.report import Report
 from scrapeqc.reading.shape import Shape, fields_of
 from scrapeqc.reading.shortcuts import Shortcut, json_shortcut
 
-# Looking keys up by path takes time by the square of their number.
-_MOST_KEYS_BY_PATH = 100
 _TAIL_BYTES = 1024
 _NOTHING = Shape()
 _KINDS = {
@@ -58,7 +57,7 @@ class JsonPart(Part):
         writer.write_lines(enumerate(lines, 1))
         self._learn(writer.shape)
         self._head_records = writer.records
-        wide = any(len(shape.keys) > _MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
+        wide = any(len(shape.keys) > MOST_KEYS_BY_PATH for shape in self._shapes.values() if shape)
         # Whether an object's keys are data can be told only from all the records.
         may_be_data = any(
             shape is None or shape.keys_are_codes for path, shape in self._shapes.items() if path
@@ -110,27 +109,28 @@ class JsonPart(Part):
         query.surprises.append(query.define(f"strlen(json) >= {limits.RECORD_BYTES}"))
         return query
 
-    def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
-        """Where DuckDB takes the records apart as it reads them, it needs no second parse."""
-        keys = list(dict.fromkeys(str(field.path[0]) for field in self.fields))
-        if self.surveyed:
-            if _struct_names(keys) != keys:
-                return self.query()
+    def proved_query(self) -> Query:
+        def read_keys(keys: list[str]) -> str:
             types = ", ".join(f"{literal(key)}: 'JSON'" for key in keys)
-            source = self._read_json(f"records = true, columns = {{{types}}}")
-        else:
-            # Where DuckDB detects the keys itself, it refuses any other.
-            source = self._read_json(f"maximum_depth = 1, sample_size = {self._head_records}")
-            detected = connection.sql(f"FROM {source}")
-            if set(detected.columns) != set(keys) or set(map(str, detected.types)) != {"JSON"}:
-                return self.query()
-            keys = detected.columns
-        columns = {key: f"c{at}" for at, key in enumerate(keys)}
-        query = Query(f"{source} AS record({', '.join(columns.values())})")
-        query.columns = {key: query.define(f"{column}::VARCHAR") for key, column in columns.items()}
+            return self._read_json(f"records = true, columns = {{{types}}}")
+
+        keys = self._keys
+        return KeyedQuery(read_keys) if keys and struct_names(keys) == keys else self.query()
+
+    def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
+        """Where DuckDB detects the keys itself, it refuses any other."""
+        source = self._read_json(f"maximum_depth = 1, sample_size = {self._head_records}")
+        detected = connection.sql(f"FROM {source}")
+        if set(detected.columns) != set(self._keys) or set(map(str, detected.types)) != {"JSON"}:
+            return self.query()
+        query = KeyedQuery(lambda _: source)
         # A line that is only null has no value either.
-        query.surprises.append(f"coalesce({', '.join(query.columns.values())}) IS NULL")
+        query.surprises.append(f"coalesce({', '.join(map(query.token, detected.columns))}) IS NULL")
         return query
+
+    @property
+    def _keys(self) -> list[str]:
+        return list(dict.fromkeys(str(field.path[0]) for field in self.fields))
 
     def _read_json(self, options: str) -> str:
         return f"""read_json({file_literal(self.path)}, format = 'newline_delimited', {options},
@@ -138,7 +138,7 @@ class JsonPart(Part):
             maximum_object_size = {limits.RECORD_BYTES})"""
 
     def cell(self, query: Query, fields: list[Field]) -> Cell:
-        tokens = _Tokens(query, self._shapes, query.fields + fields)
+        tokens = Tokens(query, self._shapes, fields)
         token = query.spread([tokens.at(field.path) for field in fields] or ["(NULL::VARCHAR)"])
         within = query.beside(token, [self._sight(field.path) for field in fields])
         elements = query.beside(token, [self._sight((*field.path, None)) for field in fields])
@@ -159,8 +159,10 @@ class JsonPart(Part):
         return dataclasses.replace(cell, opened=holds_objects(_Sight.FIELDS))
 
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut:
-        token = _Tokens(query, self._shapes, [*query.fields, field]).at(field.path)
-        return json_shortcut(query, token, kind, is_nested=len(field.path) > 1)
+        token = Tokens(query, self._shapes, [field]).at(field.path)
+        return json_shortcut(
+            query, token, kind, may_be_null=len(field.path) > 1 or not isinstance(query, KeyedQuery)
+        )
 
     def _sight(self, path: KeyPath) -> int:
         shape = self._shapes.get(path, _NOTHING)
@@ -171,11 +173,6 @@ class JsonPart(Part):
 def _is_cut_off(path: Path) -> bool:
     """The commonest damage, which a scan would meet only at its very end."""
     return not read_tail(path, _TAIL_BYTES).rstrip().endswith(b"}")
-
-
-def _struct_names(keys: list[str]) -> list[str]:
-    """Those that DuckDB takes as names, which must differ in more than case and not be empty."""
-    return list({key.lower(): key for key in keys if key and key.isprintable()}.values())
 
 
 def _glance_at(value: object, path: KeyPath) -> HeadValue:
@@ -197,63 +194,3 @@ def _is_deeper(token: str, levels: int) -> str:
     openings = f"strlen({token}) - strlen(replace(replace({token}, '[', ''), '{{', ''))"
     return f"""CASE WHEN {token} IS NULL OR {token} < '[' OR strlen({token}) <= {2 * levels}
         THEN false WHEN {openings} <= {levels} THEN false ELSE {rest} != '' END"""
-
-
-class _Tokens:
-    """The values at each path as compact JSON. Each object is taken apart once."""
-
-    def __init__(
-        self, query: Query, shapes: dict[KeyPath, Shape | None], fields: list[Field]
-    ) -> None:
-        self._query = query
-        self._wanted = {f.path[: end + 1] for f in fields for end in range(len(f.path))}
-        self._shapes = shapes
-        self._tokens: dict[KeyPath, str] = {(): "json"}
-        self._tokens |= {(key,): column for key, column in query.columns.items()}
-
-    def at(self, path: KeyPath) -> str:
-        if path not in self._tokens:
-            parent = path[:-1]
-            if path[-1] is None:
-                self._tokens[path] = self._elements(self.at(parent))
-            else:
-                self._tokens |= {(*parent, key): token for key, token in self._members(parent)}
-        return self._tokens[path]
-
-    def _elements(self, array: str) -> str:
-        """A record with no elements keeps one row, so that rows can still be counted off."""
-        define = self._query.define
-        found = define(f"json_extract({array}, '$[*]')::VARCHAR[]", array)
-        elements = define(f"CASE WHEN len({found}) > 0 THEN {found} ELSE [NULL] END", found)
-        position = define(f"generate_subscripts({elements}, 1)", elements)
-        self._query.record_starts.append(f"{position} = 1")
-        return define(f"unnest({elements})", elements)
-
-    def _members(self, path: KeyPath) -> list[tuple[str, str]]:
-        define, token, shape = self._query.define, self.at(path), self._shapes[path]
-        assert shape
-        if path:
-            token = define(f"CASE WHEN prefix({token}, '{{') THEN {token} END", token)
-        keys, members = list(shape.keys), []
-        is_wide = len(keys) > _MOST_KEYS_BY_PATH
-        if is_wide or not self._query.finds_new_fields:
-            keys = [key for key in keys if (*path, key) in self._wanted]
-        if is_wide:
-            plain = dict.fromkeys(_struct_names(keys))
-            keys = [key for key in keys if key not in plain]
-            structure = literal(json.dumps(dict.fromkeys(plain, "JSON")))
-            struct = define(f"json_transform({token}, {structure})", token) if plain else ""
-            members = [
-                (key, define(f"struct_extract_at({struct}, {at})::VARCHAR", struct))
-                for at, key in enumerate(plain, 1)
-            ]
-        if keys:
-            pointers = (literal("/" + k.replace("~", "~0").replace("/", "~1")) for k in keys)
-            values = define(f"json_extract({token}, [{', '.join(pointers)}])", token)
-            other_keys = define(f"len(json_keys({token})) != list_count({values})", values)
-            if self._query.finds_new_fields:
-                self._query.surprises.append(other_keys)
-            members += [
-                (key, define(f"{values}[{at}]::VARCHAR", values)) for at, key in enumerate(keys, 1)
-            ]
-        return members

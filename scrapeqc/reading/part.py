@@ -69,6 +69,10 @@ class Part(ABC):
         """The field's shortcut met a value that it cannot measure."""
         del self.plain[field]
 
+    def proved_query(self) -> Query:
+        """As `query`, where a survey or an earlier pass has proved each record's own keys."""
+        return self.query()
+
     def lane_query(self, connection: duckdb.DuckDBPyConnection) -> Query:
         """As `query`, where every field outside lists will be read."""
         return self.query()

@@ -33,11 +33,9 @@ class Query:
         self.surprises: list[str] = []
         # Conditions that hold for the first list element of a record.
         self.record_starts: list[str] = []
-        # False where only some fields matter, so that no others need to be looked for.
-        self.finds_new_fields = True
+        # How many lists deep the objects are in which new keys are looked for, if any are.
+        self.finds_new_fields_in: int | None = None
         self.last_spread = ""
-        # The columns of a source that has taken JSON records apart itself, by key.
-        self.columns: dict[str, str] = {}
         # All the fields that the query is for, so that they can be taken out of a record together.
         self.fields: list[Field] = []
 

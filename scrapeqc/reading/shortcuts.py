@@ -65,8 +65,9 @@ def _number(query: Query, only: Kind, text: str) -> str:
     return query.define(f"try_cast({text} AS DOUBLE)", text) if only == Kind.NUMBER else _NO_NUMBER
 
 
-def json_shortcut(query: Query, token: str, only: Kind, *, is_nested: bool) -> Shortcut:
-    if is_nested or not query.columns:
+def json_shortcut(query: Query, token: str, only: Kind, *, may_be_null: bool) -> Shortcut:
+    """`may_be_null` is whether JSON's null can come as a token, rather than as NULL."""
+    if may_be_null:
         token = query.define(f"nullif({token}, 'null')", token)
     if only != Kind.TEXT:
         number = _number(query, only, token)
