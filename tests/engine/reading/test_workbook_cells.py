@@ -1,14 +1,14 @@
-import zipfile
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 import scrapeqc
+from scrapeqc.reading import workbook_xml
 from scrapeqc.reading.workbook_cells import Workbook
-from tests.engine.reading.packing import zipped
+from tests.engine.reading.sheets import SHEET, STRINGS, workbook
 
 CELLS = [
     (date(2027, 1, 2), "yyyy-mm-dd", "2027-01-02"),
@@ -29,24 +29,28 @@ CELLS = [
 
 def rows_of(path):
     with path.open("rb") as source:
-        book = Workbook(source)
-        return list(book.rows(book.titles[0]))
+        book = Workbook(source, path.parent)
+        rows = []
+        for cells in book.cells(book.titles[0]):
+            texts = [{} for _ in cells.row_numbers]
+            for at, column, text in zip(
+                cells.rows, cells.columns, cells.values.decoded(), strict=True
+            ):
+                texts[at][column] = text
+            for number, row in zip(cells.row_numbers, texts, strict=True):
+                rows.append((number, [row.get(at + 1, "") for at in range(max(row, default=0))]))
+        return rows
 
 
 def with_xml(tmp_path, rows, strings="", prolog=""):
-    path = tmp_path / "run.xlsx"
-    openpyxl.Workbook().save(path)
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name).decode() for name in archive.namelist()}
-    members["[Content_Types].xml"] = members["[Content_Types].xml"].replace(
-        "<Override", f'<Override PartName="/xl/s.xml" ContentType="{SHARED_STRINGS}"/><Override', 1
-    )
-    members["xl/s.xml"] = f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>'
-    members["xl/worksheets/sheet1.xml"] = (
+    sheet = (
         f'{prolog}<worksheet xmlns="{SHEET_MAIN_NS}"><dimension ref="A1"/>'
         f"<sheetData>{rows}</sheetData></worksheet>"
     )
-    path.write_bytes(zipped(members))
+    path = tmp_path / "run.xlsx"
+    path.write_bytes(
+        workbook({SHEET: sheet, STRINGS: f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>'})
+    )
     return path
 
 
@@ -72,7 +76,8 @@ def test_formatted_text_long_ids_results_and_unordered_cells(tmp_path):
     assert rows_of(path) == [(1, ["ab", "ab"]), (2, ["2", "", "12345678901234567891"])]
 
 
-def test_no_row_is_lost_between_blocks(tmp_path):
+def test_no_row_is_lost_between_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook_xml, "_BLOCK", 2**14)
     numbers = range(1, 3000)
     path = with_xml(tmp_path, "".join(f"<row><c><v>{n}</v></c></row>" for n in numbers))
     assert rows_of(path) == [(n, [str(n)]) for n in numbers]
@@ -83,6 +88,18 @@ def test_no_row_is_lost_between_blocks(tmp_path):
     [
         ({"rows": "", "prolog": '<!DOCTYPE w [<!ENTITY a "b">]>'}, "document type"),
         ({"rows": "<row><c>"}, "corrupt xlsx"),
+        ({"rows": '<row><c t="s"><v>0</v></c></row>'}, "shared string"),
+        ({"rows": '<row><c t="s"><v>-1</v></c></row>', "strings": "<si/>"}, "shared string"),
+        ({"rows": '<row><c t="s"><v>0.5</v></c></row>', "strings": "<si/>"}, "corrupt xlsx"),
+        ({"rows": "<row><c><v>1,2</v></c></row>"}, "corrupt xlsx"),
+        ({"rows": '<row><c t="str"><v>a&b</v></c></row>'}, "XML is broken"),
+        (
+            {
+                "rows": "<row>" + '<c t="s"><v>0</v></c>' * 9000 + "</row>",
+                "strings": f"<si><t> {'x' * 2**20}</t></si>",
+            },
+            "16 MiB",
+        ),
         ({"rows": '<row r="1048577"/>'}, "more rows"),
         ({"rows": '<row><c r="XFD1"><v>1</v></c></row>'}, "more fields"),
         ({"rows": '<row r="1000000"><c r="ZZ1000000"><v>1</v></c></row>'}, "500 times"),
