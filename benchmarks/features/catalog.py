@@ -4,7 +4,7 @@ FORMATS = ["jsonl", "csv", "json", "jsonl.gz", "zip", "xlsx", "parquet"]
 READS = {
     **{f"read-{format}": f"run.{format}" for format in FORMATS},
     **{f"read-{shape}": f"{shape}.jsonl" for shape in ("wide", "nested", "long-texts", "late-key")},
-    "read-titled-csv": "titled.csv",
+    **{f"read-{form}-csv": f"{form}.csv" for form in ("titled", "decimal-comma")},
 }
 EXPORTS = {
     f"export-{source}-to-{target}": (f"run.{source}", target)

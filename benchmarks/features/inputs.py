@@ -6,9 +6,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 import scrapeqc
 from benchmarks.features.catalog import GOOD_RUNS, READS, RULES, RUN
 from benchmarks.listings import write_listings
+from scrapeqc.reading.query import literal
+
+_DECIMALS = ["price", "list_price", "rating"]
 
 
 def write_inputs(folder: Path, records: int, features: list[str]) -> None:
@@ -35,6 +40,8 @@ def _write_variant(run: Path, target: Path, records: int) -> None:
         target.write_bytes(run.read_bytes() + b'{"warranty": 2}\n')
     elif target.stem == "titled":
         target.write_bytes(b"Listings\n" + run.with_suffix(".csv").read_bytes())
+    elif target.stem == "decimal-comma":
+        _write_with_decimal_commas(run.with_suffix(".csv"), target)
     elif target.suffix == ".json":
         target.write_bytes(b"[" + run.read_bytes().rstrip().replace(b"\n", b",\n") + b"]")
     elif target.suffix == ".gz":
@@ -44,6 +51,14 @@ def _write_variant(run: Path, target: Path, records: int) -> None:
             archive.write(run, run.name)
     else:
         scrapeqc.export(run, target, target.suffix[1:])
+
+
+def _write_with_decimal_commas(source: Path, target: Path) -> None:
+    commas = ", ".join(f"replace({name}, '.', ',') AS {name}" for name in _DECIMALS)
+    duckdb.execute(
+        f"""COPY (SELECT * REPLACE ({commas}) FROM read_csv({literal(str(source))},
+        all_varchar = true)) TO {literal(str(target))} (DELIMITER ';')"""
+    )
 
 
 def _wide(number: int) -> dict[str, Any]:

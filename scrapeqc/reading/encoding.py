@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from scrapeqc.errors import InputError
 from scrapeqc.reading.lines import HEAD_BYTES
 from scrapeqc.reading.part import scratch_file
@@ -89,7 +91,7 @@ def _is_mostly_utf8(blocks: Iterable[bytes]) -> bool:
         if not text.isascii():
             if "\ufffd" in text:
                 torn += text.count("\ufffd") - block.count("\ufffd".encode())
-            beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
+            beyond_ascii += len(text) - int(np.count_nonzero(np.frombuffer(block, np.int8) >= 0))
     return 2 * torn <= beyond_ascii
 
 

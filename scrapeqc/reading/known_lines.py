@@ -13,6 +13,7 @@ from scrapeqc.reading.plain_lines import has_every_key
 _Scalar = str | int | float | bool | None
 # A value of this type has no keys inside it.
 _Flat = _Scalar | list[_Scalar] | msgspec.UnsetType
+_NAN = re.compile(b"NaN")
 _REFUSED_AS_NAME = re.compile(r'["\\\x00-\x1f]')
 
 
@@ -35,12 +36,24 @@ class KnownLines:
         if not (count := _object_lines(block)):
             return None
         try:
-            records = self._decode(block)
+            records = self._decode(_without_nan(block))
         except (ValueError, RecursionError):
             return None
         if len(records) != count or not has_every_key(records, block):
             return None
         return count, {key: list(map(get, records)) for key, get in self._getters.items()}
+
+
+def _without_nan(block: bytes) -> bytes:
+    """msgspec refuses the NaN that Python writes. An empty list is valid in just its places."""
+    if not (places := [match.start() for match in _NAN.finditer(block)]):
+        return block
+    unescaped = block.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in block else block
+    quotes = np.flatnonzero(np.frombuffer(unescaped, np.uint8) == ord('"'))
+    outside_strings = np.compress(quotes.searchsorted(places) % 2 == 0, places)
+    data = np.frombuffer(block, np.uint8).copy()
+    data[np.add.outer(outside_strings, range(3))] = list(b"[] ")
+    return data.tobytes()
 
 
 def _object_lines(block: bytes) -> int:
