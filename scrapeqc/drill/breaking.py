@@ -1,16 +1,15 @@
 """Finds where a fault makes sense, and writes a copy that has it."""
 
+import itertools
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from scrapeqc.drill.copies import Copy, decode
+from scrapeqc.drill.copies import BLOCK_BYTES, Copy
 from scrapeqc.drill.faults import Fault, Target
-from scrapeqc.reading.records import encode
 from scrapeqc.wording import percent
 
 _LEAST_VARIETY = 0.5
-_BUFFER_BYTES = 2**18
 
 
 def aim(
@@ -46,18 +45,28 @@ def write_broken(
     fault: Fault, target: Target, share: float, chance: random.Random, path: Path
 ) -> None:
     """Lines that the fault does not reach are passed on unparsed, which keeps large runs quick."""
-    rows = target.copy.rows
+    change, reached = fault.start(target), _reached(fault, target.copy.rows, share, chance)
+    # A file that is overwritten may be flushed to the disk when it is closed.
+    path.unlink(missing_ok=True)
+    with target.copy.path.open("rb", BLOCK_BYTES) as source, path.open("wb") as file:
+        while lines := source.readlines(BLOCK_BYTES):
+            if places := list(itertools.compress(range(len(lines)), reached)):
+                for at, line in zip(places, change([lines[at] for at in places]), strict=True):
+                    lines[at] = line
+            file.write(b"".join(lines))
+
+
+def _reached(fault: Fault, rows: int, share: float, chance: random.Random) -> Iterator[bool]:
+    """Whether the fault reaches each row, up to the last that it does."""
     left = max(1, round(share * rows))
+    if fault.where == "scattered":
+        return _scattered(rows, left, chance)
     first = chance.randint(0, rows - left) if fault.where == "stretch" else rows - left
-    change, scattered = fault.start(target), fault.where == "scattered"
-    with (
-        target.copy.path.open("rb", _BUFFER_BYTES) as lines,
-        path.open("wb", _BUFFER_BYTES) as file,
-    ):
-        for row, line in enumerate(lines):
-            if left and (chance.random() * (rows - row) < left if scattered else row >= first):
-                left -= 1
-                for record in change(decode(line)):
-                    file.write(encode(record) + b"\n")
-            else:
-                file.write(line)
+    return itertools.chain(itertools.repeat(False, first), itertools.repeat(True, left))
+
+
+def _scattered(rows: int, left: int, chance: random.Random) -> Iterator[bool]:
+    while left and rows:
+        is_reached = chance.random() * rows < left
+        yield is_reached
+        rows, left = rows - 1, left - is_reached

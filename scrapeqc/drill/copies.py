@@ -1,5 +1,6 @@
 """A copy of one table as JSON Lines, with a sample that shows what its fields hold."""
 
+import itertools
 import math
 import random
 import re
@@ -12,31 +13,36 @@ from typing import Any
 import msgspec
 
 from scrapeqc.reading.fields import Field, KeyPath, table_prefix
-from scrapeqc.reading.records import Numeral, Record, encode, read_records
+from scrapeqc.reading.records import Numeral, Record, read_json_lines
 from scrapeqc.reading.sources import Table
 
+BLOCK_BYTES = 2**17
 _SAMPLED_RECORDS = 300
 _SAMPLED_BYTES = 8 * 2**20
 
-# A record's values stay as they were written, until `places` is asked for one.
-decode = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_decode_value = msgspec.json.Decoder(float_hook=Numeral).decode
+# A record's values stay as they were written, until they are `opened`.
+decode_lines = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode_lines
+decode_value = msgspec.json.Decoder(float_hook=Numeral).decode
 
 
-def places(record: Record, path: KeyPath) -> list[tuple[Record, str]]:
-    """Each object and key at which a record holds a field; several, inside a list."""
-    if type(value := record.get(top := str(path[0]))) is msgspec.Raw:
-        record[top] = _decode_value(value)
+def opened(value: Any) -> Any:
+    return decode_value(value) if type(value) is msgspec.Raw else value
+
+
+def holders(records: list[Record], path: KeyPath) -> list[Record]:
+    """The objects that hold a field under its last key; several for a record, inside a list."""
+    top, last = str(path[0]), path[-1]
+    found: list[Any] = [record for record in records if top in record]
     if len(path) == 1:
-        return [(record, top)] if top in record else []
-    holders: list[Any] = [record]
+        return found
+    for record in found:
+        record[top] = opened(record[top])
     for step in path[:-1]:
         if step is None:
-            holders = [element for own in holders if type(own) is list for element in own]
+            found = [element for own in found if type(own) is list for element in own]
         else:
-            holders = [own[step] for own in holders if type(own) is dict and step in own]
-    key = str(path[-1])
-    return [(own, key) for own in holders if type(own) is dict and key in own]
+            found = [own[step] for own in found if type(own) is dict and step in own]
+    return [own for own in found if type(own) is dict and last in own]
 
 
 def _is_number(value: Any) -> bool:
@@ -77,6 +83,10 @@ class Column:
     # The share of sampled values that differ from the commonest.
     variety: float
 
+    @property
+    def key(self) -> str:
+        return str(self.path[-1])
+
 
 @dataclass
 class Copy:
@@ -88,22 +98,22 @@ class Copy:
 
 def copy_table(table: Table, path: Path) -> Copy:
     rows, size, sample, chance = 0, 0, [], random.Random(0)
-    with path.open("wb") as file:
-        for rows, (_, record) in enumerate(read_records(table), 1):
-            line = encode(record) + b"\n"
+    with path.open("wb", BLOCK_BYTES) as file:
+        for rows, line in enumerate(itertools.chain.from_iterable(read_json_lines(table)), 1):
             file.write(line)
             if rows <= _SAMPLED_RECORDS and size < _SAMPLED_BYTES:
                 sample.append(line)
                 size += len(line)
             elif (at := int(chance.random() * rows)) < len(sample):
                 sample[at] = line
-    decoded = [decode(line) for line in sample]
+    decoded = decode_lines(b"".join(sample))
     columns = [_column(table.name, field, decoded) for field in table.fields]
     return Copy(table.name, path, rows, [column for column in columns if column.traits])
 
 
 def _column(table: str | None, field: Field, sample: list[Record]) -> Column:
-    found = [holder[key] for record in sample for holder, key in places(record, field.path)[:1]]
+    key = str(field.path[-1])
+    found = [opened(own[key]) for record in sample for own in holders([record], field.path)[:1]]
     values = [value for value in found if TRAITS["value"](value) or TRAITS["list"](value)]
     seen = {trait: sum(map(has_trait, values)) for trait, has_trait in TRAITS.items()}
     traits = {trait for trait, count in seen.items() if count and count >= len(sample) / 2}

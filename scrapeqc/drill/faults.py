@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
-from scrapeqc.drill.copies import TRAITS, Column, Copy, places
+from scrapeqc.drill.copies import TRAITS, Column, Copy, holders
+from scrapeqc.drill.editing import Change, editing_records, editing_values
 from scrapeqc.reading.records import Numeral, Record
-
-# Turns one record into those that the broken scraper gives in its place.
-Change = Callable[[Record], list[Record]]
 
 _PAGE = 20
 
@@ -40,16 +38,10 @@ class Fault:
 
 
 def _rewrite(trait: str, rewrite: Callable[[Any], Any]) -> Callable[[Target], Change]:
-    def start(target: Target) -> Change:
-        def change(record: Record) -> list[Record]:
-            for holder, key in places(record, target.columns[0].path):
-                if TRAITS[trait](holder[key]):
-                    holder[key] = rewrite(holder[key])
-            return [record]
-
-        return change
-
-    return start
+    has_trait = TRAITS[trait]
+    return lambda target: editing_values(
+        target.columns[0], lambda value: rewrite(value) if has_trait(value) else value
+    )
 
 
 def _times(factor: str) -> Callable[[Target], Change]:
@@ -62,31 +54,32 @@ def _times(factor: str) -> Callable[[Target], Change]:
 
 
 def _drop(target: Target) -> Change:
-    return lambda record: []
+    return lambda lines: [b""] * len(lines)
 
 
 def _double(target: Target) -> Change:
-    return lambda record: [record, record]
+    return lambda lines: [line * 2 for line in lines]
 
 
 def _same_page(target: Target) -> Change:
-    page: deque[Record] = deque()
+    page: deque[bytes] = deque()
     size = min(_PAGE, target.copy.rows // 50 + 1)
 
-    def change(record: Record) -> list[Record]:
-        page.append(record if len(page) < size else page.popleft())
-        return [page[-1]]
+    def repeat(line: bytes) -> bytes:
+        page.append(line if len(page) < size else page.popleft())
+        return page[-1]
 
-    return change
+    return lambda lines: list(map(repeat, lines))
 
 
 def _rename(target: Target) -> Change:
-    def change(record: Record) -> list[Record]:
-        for holder, key in places(record, target.columns[0].path):
-            holder[f"{key}_new"] = holder.pop(key)
-        return [record]
+    path, key = target.columns[0].path, target.columns[0].key
 
-    return change
+    def edit(records: list[Record]) -> None:
+        for holder in holders(records, path):
+            holder[f"{key}_new"] = holder.pop(key)
+
+    return editing_records(edit)
 
 
 def _stick(target: Target) -> Change:
@@ -105,13 +98,16 @@ def _lag(target: Target) -> Change:
 
 
 def _swap(target: Target) -> Change:
-    def change(record: Record) -> list[Record]:
-        pairs = zip(*(places(record, column.path) for column in target.columns), strict=False)
-        for (one, key), (other, other_key) in pairs:
-            one[key], other[other_key] = other[other_key], one[key]
-        return [record]
+    first, second = target.columns
+    key, other_key = first.key, second.key
 
-    return change
+    def edit(records: list[Record]) -> None:
+        for record in records:
+            ones, others = holders([record], first.path), holders([record], second.path)
+            for one, other in zip(ones, others, strict=False):
+                one[key], other[other_key] = other[other_key], one[key]
+
+    return editing_records(edit)
 
 
 def _block(target: Target) -> Change:
@@ -119,13 +115,13 @@ def _block(target: Target) -> Change:
     heading = target.columns[0]
     lost = [c for c in target.copy.columns if "value" in c.traits and "url" not in c.traits]
 
-    def change(record: Record) -> list[Record]:
+    def edit(records: list[Record]) -> None:
         for column in lost:
-            for holder, key in places(record, column.path):
-                holder[key] = "One moment while we check you" if column is heading else None
-        return [record]
+            key, value = column.key, "One moment while we check you" if column is heading else None
+            for holder in holders(records, column.path):
+                holder[key] = value
 
-    return change
+    return editing_records(edit)
 
 
 def _day_first(date: str) -> str:

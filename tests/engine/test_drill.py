@@ -7,8 +7,10 @@ import pytest
 import scrapeqc
 from scrapeqc.cli import main
 from scrapeqc.drill.breaking import aim, write_broken
-from scrapeqc.drill.copies import copy_table
+from scrapeqc.drill.copies import Column, copy_table
+from scrapeqc.drill.editing import editing_values
 from scrapeqc.drill.faults import FAULTS
+from scrapeqc.reading.records import encode
 from scrapeqc.reading.sources import open_run
 
 PRODUCTS = [
@@ -55,6 +57,22 @@ def test_a_fault_changes_its_share_of_nested_records_the_same_way_each_time(
     changed = abs(len(broken) - len(good)) or sum(map(str.__ne__, good, broken))
     assert 40 <= changed <= 50
     assert (tmp_path / "one").read_bytes() == (tmp_path / "other").read_bytes()
+
+
+@pytest.mark.parametrize("key", ["p", ":", 'a"p', "é.*"])
+def test_editing_a_field_touches_nothing_that_looks_like_it(key):
+    chance = Random(0)
+    keys = ["p", ":", 'a"p', "é.*", "x,"]
+    values = [1, -2.5, None, True, ":", ',"p":1', "a\\", "}", ["a,", 1], [], "{", {"p": 1}]
+    change = editing_values(Column(key, (key,), set(), [], 0), lambda value: [value])
+    for _ in range(300):
+        records = [
+            {own: chance.choice(values) for own in chance.sample(keys, chance.randrange(5))}
+            for _ in range(2)
+        ]
+        changed = change([encode(record) + b"\n" for record in records])
+        edited = [record | {key: [record[key]]} if key in record else record for record in records]
+        assert changed == [encode(record) + b"\n" for record in edited]
 
 
 def test_the_copy_of_a_csv_file_measures_like_the_original(tmp_path):
