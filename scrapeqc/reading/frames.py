@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -21,12 +21,11 @@ from scrapeqc.reading.report import Report
 _NAME = "the DataFrame"
 # In a line, NaN and the infinities are empty.
 _PLAIN = frozenset({str, int, float, bool, type(None)})
-_EXACT_TYPES = ("float64", "object", "str", "string")
+_EXACT_TYPES = ("float64", "Float64", "object", "str", "string")
 _ROWS_AT_ONCE = 1000
-_BUFFER_BYTES = 2**18
 
 # Only subclasses of str reach the hook.
-_encode = msgspec.json.Encoder(enc_hook=str.__str__).encode
+_encoder = msgspec.json.Encoder(enc_hook=str.__str__)
 
 
 def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
@@ -37,30 +36,64 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
     if len(set(names)) < len(names):
         names = Grid(_NAME, [(1, names)], report).names
     columns = [frame.iloc[:, at].array for at in range(len(names))]
-    copy = scratch_file(scratch)
-    with copy.open("wb", _BUFFER_BYTES) as target:
+    copy, record = scratch_file(scratch), _record_maker(names)
+    with copy.open("wb") as target:
         for start in range(0, len(frame), _ROWS_AT_ONCE):
             pieces = [_values(column[start : start + _ROWS_AT_ONCE]) for column in columns]
             count = min(_ROWS_AT_ONCE, len(frame) - start)
-            rows = zip(*pieces, strict=True) if pieces else [()] * count
-            target.writelines(_line(dict(zip(names, row, strict=False))) for row in rows)
+            target.write(_lines(list(map(record, *pieces)) if pieces else [{}] * count))
     return open_lines(_NAME, copy, scratch, report, "record")
 
 
-def _line(record: dict[str, Any]) -> bytes:
+def _record_maker(names: list[str]) -> Callable[..., object]:
+    """A struct is made and encoded far faster than a dict, but cannot have every name."""
+    fields = {f"f{at}": name for at, name in enumerate(names)}
     try:
-        return _encode(record) + b"\n"
+        return msgspec.defstruct("Record", list(fields), rename=fields, gc=False)
+    except ValueError:
+        return lambda *values: dict(zip(names, values, strict=True))
+
+
+def _lines(records: list[object]) -> bytes:
+    try:
+        return _encoder.encode_lines(records)
     except UnicodeEncodeError:  # half of a surrogate pair, which only an escape can hold
-        return json.dumps(record).encode() + b"\n"
+        if len(records) > 1:
+            return b"".join(_lines([record]) for record in records)
+        return json.dumps(msgspec.to_builtins(records[0], enc_hook=str.__str__)).encode() + b"\n"
 
 
 def _values(column: Any) -> list[Any]:
-    """`tolist` is far faster than iterating, but would give a 32-bit number more digits."""
+    if isinstance(column, pandas.arrays.DatetimeArray) and (texts := _timestamps(column)):
+        return texts
+    if column.dtype.name in ("float32", "Float32"):
+        # Through text, so that 0.1 does not grow digits.
+        return list(map(float, map(str, column.to_numpy(np.float32, na_value=np.nan))))
+    # `tolist` is far faster than iterating, but would change the type of some values.
     is_exact = column.dtype.kind in "biu" or column.dtype.name in _EXACT_TYPES
     values = np.asarray(column, object).tolist() if is_exact else list(column)
     if _PLAIN.issuperset(map(type, values)):
         return values
     return [value if type(value) in _PLAIN else _plain(value, 1) for value in values]
+
+
+def _timestamps(column: Any) -> list[str | None] | None:
+    """What each one's `isoformat` gives, in a tenth of the time, if Python's datetime holds all."""
+    local = np.asarray(column.tz_localize(None))
+    rounded = local.astype("datetime64[us]") if column.unit == "ns" else local
+    # numpy gives a number for a year outside 1 to 9999.
+    if int in map(type, moments := rounded.tolist()) or not np.array_equal(local, rounded, True):
+        return None
+    texts: list[str | None] = msgspec.to_builtins(moments)
+    if column.tz is None:
+        return texts
+    offsets = (local - np.asarray(column.tz_convert(None))).tolist()
+    examples = {offset: at for at, offset in enumerate(offsets)}
+    zones = {
+        offset: column[at].isoformat().removeprefix(texts[at] or "")
+        for offset, at in examples.items()
+    }
+    return [text and text + zones[offset] for text, offset in zip(texts, offsets, strict=True)]
 
 
 def _label(column: object) -> str:
@@ -72,6 +105,8 @@ def _plain(value: Any, depth: int) -> Any:
         return value
     if depth > limits.NESTING:
         raise limits.too_deep(_NAME)
+    if value is pandas.NA:
+        return None
     if type(value) is pandas.Timestamp:
         return value.isoformat()
     if isinstance(value, float | np.floating):
