@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
@@ -11,6 +12,7 @@ from scrapeqc.reading.fields import quoted_key
 from scrapeqc.reading.json_records import RecordWriter
 from scrapeqc.reading.json_stream import JsonStream
 from scrapeqc.reading.lines import open_text
+from scrapeqc.reading.shape import Shape
 from scrapeqc.wording import counted, listed, printable
 
 # Keys from the top of the document. None is `*`: each element, or each value.
@@ -18,6 +20,11 @@ RecordsPath = tuple[str | None, ...]
 
 _STEP = re.compile(r'"(?:[^"\\]|\\.)*"|[^.]+')
 _MOST_SUGGESTED = 8
+
+
+class _NoShape(Shape):
+    def add(self, record: dict[str, Any], depth: int = 1) -> None:
+        pass
 
 
 def parse_records_at(text: str) -> RecordsPath:
@@ -33,8 +40,10 @@ def write_document(
 ) -> None:
     """Write the records at the path in each top-level value of the file.
 
-    `in_bulk` sends plain records straight to the writer's target, so its shape will lack them.
+    `in_bulk` only copies them to the writer's target, which must be a file, and learns no shape.
     """
+    if in_bulk:
+        writer.shape = _NoShape()
     name = writer.name
     if records_at is None:
         records_at = _find_records(name, path)
@@ -59,8 +68,9 @@ def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter, in_bu
     first = stream.peek()
     if not path:
         for _ in stream.elements() if first == "[" else [None]:
-            if first == "[" and in_bulk:
-                writer.target.write(stream.plain_objects())
+            if first == "[" and in_bulk and (lines := stream.plain_objects()):
+                writer.target.flush()
+                writer.target.buffer.write(lines)
             stream.peek()
             line = stream.line
             record, text = stream.value()
@@ -122,7 +132,7 @@ def _arrays_in(stream: JsonStream, at: RecordsPath) -> Iterator[tuple[RecordsPat
             if elements == 1:
                 yield from _arrays_in(stream, (*at, None))
             else:
-                stream.plain_objects()  # only to pass over them quickly
+                stream.pass_plain()
                 stream.value()
         if objects or not elements:
             yield at, objects > 0

@@ -4,12 +4,14 @@ The standard decoder does the parsing. Unlike the streaming parsers, it takes th
 scrapers write. Runs of strictly valid records pass through msgspec, which is far faster.
 """
 
+import contextlib
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
 import msgspec
+import numpy as np
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
@@ -77,30 +79,41 @@ class JsonStream:
                     raise limits.record_too_large(self.place)
                 return value, text
 
-    def plain_objects(self) -> str:
-        """Some of the next elements of an array, as lines, if they are all valid objects.
+    def plain_objects(self) -> bytes:
+        """Some of the next elements of an array, as lines, if they are all valid objects."""
+        array, elements, end = self._plain_elements()
+        if not elements or not (lines := _as_lines(elements)):
+            return b""
+        self._pass(array, end)
+        return lines
 
-        An element is always left. Where that starts is a guess, which decoding proves.
+    def pass_plain(self) -> None:
+        """Quickly passes some of the next elements of an array, if the first is an object."""
+        array, elements, end = self._plain_elements()
+        if elements:
+            self._pass(array, end)
+
+    def _plain_elements(self) -> tuple[bytes, list[msgspec.Raw], int]:
+        """Valid elements, as one array and each alone, and where the one that is left starts.
+
+        That place is a guess, which decoding proves.
         """
         self.peek()
         start = self._at
-        if start < self._tried_until or not (opening := _FIRST_KEY.match(self._buffer, start)):
-            return ""
-        self._tried_until = start + _PLAIN_AT_ONCE
-        end = self._buffer.rfind(opening[0], start, self._tried_until)
-        elements = self._buffer[start : max(start, end)].rstrip()
-        if not elements.endswith(","):
-            return ""
-        try:
-            texts = _split(msgspec.json.format(f"[{elements[:-1]}]".encode(), indent=-1))
-        except (ValueError, RecursionError):
-            return ""
-        lines = b"\n".join([*texts, b""])
-        objects = 1 + lines.count(b"\n{")
-        if objects < len(texts):
-            return ""
-        self._at = self._tried_until = end
-        return lines.decode()
+        if start >= self._tried_until and (opening := _FIRST_KEY.match(self._buffer, start)):
+            self._tried_until = start + _PLAIN_AT_ONCE
+            end = max(start, self._buffer.rfind(opening[0], start, self._tried_until))
+            with contextlib.suppress(ValueError, RecursionError):
+                # The empty object stands for the element that is left.
+                array = f"[{self._buffer[start:end]}{{}}]".encode()
+                return array, _split(array)[:-1], end
+        return b"", [], start
+
+    def _pass(self, array: bytes, end: int) -> None:
+        # Several times as fast as the count in `line`.
+        breaks = np.count_nonzero(np.frombuffer(array, np.uint8) == ord("\n"))
+        self._line = self.line + int(breaks)
+        self._at = self._line_at = self._tried_until = end
 
     def elements(self) -> Iterator[None]:
         """Stops before each element of the next array, which the caller must then read."""
@@ -147,3 +160,12 @@ class JsonStream:
         if cut:
             return InputError(f"{self.name} is cut off: its JSON ends early, on line {self.line}")
         return InputError(f"{self.place}: not valid JSON ({why})")
+
+
+def _as_lines(elements: list[msgspec.Raw]) -> bytes:
+    """Empty unless all are objects. Valid JSON has no NUL, and its line breaks are white space."""
+    lines = np.frombuffer(bytearray(b"\0").join([*elements, b""]), np.uint8)
+    controls = np.flatnonzero(lines < ord(" "))
+    ends = controls[lines[controls] == 0]
+    lines[controls], lines[ends] = ord(" "), ord("\n")
+    return lines.tobytes() if (lines[ends - 1] == ord("}")).all() else b""

@@ -1,5 +1,6 @@
 """A large JSON document gives what it would if each record were read with care."""
 
+import io
 import json
 import random
 
@@ -14,6 +15,7 @@ ODD_ELEMENTS = [
     *("7", "null", '[{"id": 1}]', "{}", '{"late": 1}', '{"id": 1, "id": 2}', '{"id": NaN}'),
     *('{"id": "a\tb"}', r'{"id": "\ud83d"}', r'{"id": "},{\"id\": 1"}', '{"id": 1e999}'),
     *('{"id": 1, "parts": [{"id": 2}, {"id": 3}]}', '{"id": "é\u2028"}', '{"id": 1.50}'),
+    *('{"id":\t[1,\r\n2]}', '{"id": "a\nb"}', r'{"id": "a\nb"}', '"{}"'),
 ]
 
 
@@ -58,6 +60,20 @@ def test_a_late_fault_is_located(measure, late, cause):
     sound = ['{"id": 12345678}'] * 20_000
     with pytest.raises(scrapeqc.InputError, match=cause):
         measure("[\n" + ",\n".join([*sound, late, *sound]) + "]", "run.json")
+
+
+@pytest.mark.parametrize("odd", ODD_ELEMENTS)
+@pytest.mark.parametrize("space", ["", "\n", " \t\r\n"])
+def test_plain_objects_are_the_next_elements_each_on_a_line(odd, space):
+    elements = ['{"id": 0}', odd, '{"id": 2}', '{"id": 3}']
+    text = "[" + f"{space},{space}".join(elements) + "]"
+    stream = json_stream.JsonStream("run.json", io.StringIO(text, newline=""))
+    next(stream.elements())
+    found = list(map(json.loads, stream.plain_objects().splitlines()))
+    assert found == list(map(json.loads, elements[: len(found)]))
+    assert all(type(record) is dict for record in found)
+    assert stream.line == 1 + text.count("\n", 0, text.rindex(elements[len(found)]))
+    assert stream.value()[1] == elements[len(found)]
 
 
 def test_an_array_among_crawlee_files_keeps_its_fields(tmp_path, any_size):
