@@ -1,7 +1,7 @@
 """A table held whole, with each distinct value kept once."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,12 +26,12 @@ class Column:
     # For each record, a position in `values`, or -1 where it is empty.
     codes: Codes
     # As first written. Of a very long text, the start and the end.
-    values: Sequence[str]
+    values: PackedTexts
     # NaN for a value that is not a number.
     numbers: NDArray[np.float64]
 
     def text_at(self, row: int) -> str:
-        return self.values[code] if (code := self.codes[row]) >= 0 else ""
+        return self.values[code] if (code := self.codes.item(row)) >= 0 else ""
 
 
 def load_columns(table: Table, only: Collection[str] | None = None) -> tuple[int, list[Column]]:

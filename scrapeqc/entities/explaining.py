@@ -63,7 +63,8 @@ class Explainer:
 
     def _shared_defaults(self, rows: Rows, parts: Labels) -> list[tuple[str, str]]:
         wanted, shared = {(default.field, default.value) for default in self._defaults}, []
-        for column in self._columns:
+        fields = {field for field, _ in wanted}
+        for column in (column for column in self._columns if column.name in fields):
             held = {
                 (column.text_at(row), part)
                 for row, part in zip(rows[:200], parts[:200], strict=True)

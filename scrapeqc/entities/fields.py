@@ -62,7 +62,7 @@ class Compared:
 
     @cached_property
     def texts(self) -> NDArray[np.object_]:
-        """By code. A quantity has none."""
+        """By code. Those of ids take much memory and are seldom needed, so `count` drops them."""
         return self._normalized()[1]
 
     def count(self, rows: Rows) -> None:
@@ -83,11 +83,11 @@ class Compared:
             bool(filled) and not self.is_category and self.sort is not Sort.QUANTITY
         )
         self.surprisal = np.log((self.records + 3) / np.maximum(self.counts, 1)).astype(np.float32)
-        # Neighbouring ids differ by one digit too, where every record has its own.
-        self._is_exact = self.sort is Sort.QUANTITY or (self.sort is Sort.CODE and self.is_unique)
-        if self._is_exact:
-            # They take much memory, and are seldom asked for again.
-            vars(self).pop("texts", None)
+        self._is_exact = self.sort is Sort.QUANTITY
+        if self.sort is Sort.CODE and self.is_unique:
+            # Neighbouring ids differ by one digit too, where every record has its own.
+            self._is_exact = True
+            del self.texts
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -114,10 +114,8 @@ class Compared:
 
 def _of_codes(texts: NDArray[np.object_], left: Rows, right: Rows) -> Floats:
     one, other = texts[left], texts[right]
-    slips, result = (
-        np.flatnonzero(edits_between(one, other, 1) == 1),
-        np.zeros(len(one), np.float32),
-    )
+    slips = np.flatnonzero(edits_between(one, other, 1) == 1)
+    result = np.zeros(len(one), np.float32)
     result[slips] = [0.5 * (max(len(one[at]), len(other[at])) >= 4) for at in slips.tolist()]
     return result
 

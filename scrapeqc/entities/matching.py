@@ -134,7 +134,7 @@ class Matcher:
     ) -> tuple[Codes, Codes]:
         """Of the placeholders among a field's default values, and of all of them."""
         kinds, values = dict(defaults), self._columns[field.name].values
-        found = [at for at, value in enumerate(values) if value in kinds]
+        found = values.positions(kinds)
         placeholders = [at for at in found if kinds[values[at]] == "placeholder"]
         return field.code_of_value[placeholders], field.code_of_value[found]
 

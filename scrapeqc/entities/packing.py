@@ -1,8 +1,7 @@
 """Many texts in one buffer, without the 60 bytes that Python adds to each."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise, starmap
+from collections.abc import Iterable, Sequence
 from typing import overload
 
 import numpy as np
@@ -29,12 +28,22 @@ class PackedTexts(Sequence[str]):
     def __getitem__(self, at: slice) -> list[str]: ...
 
     def __getitem__(self, at: int | slice) -> str | list[str]:
-        data, bounds = self._data, self._bounds
+        data = self._data
         if isinstance(at, slice):
-            return [data[bounds[i] : bounds[i + 1]].decode() for i in range(len(self))[at]]
-        at = range(len(self))[at]
-        return data[bounds[at] : bounds[at + 1]].decode()
+            bounds = np.frombuffer(self._bounds, np.int64)
+            spans = zip(bounds[:-1][at].tolist(), bounds[1:][at].tolist(), strict=True)
+            return [data[start:end].decode() for start, end in spans]
+        if at < 0:
+            at = range(len(self))[at]
+        return data[self._bounds[at] : self._bounds[at + 1]].decode()
 
-    def __iter__(self) -> Iterator[str]:
-        spans = starmap(slice, pairwise(self._bounds))
-        return map(bytearray.decode, map(self._data.__getitem__, spans))
+    def positions(self, texts: Iterable[str]) -> list[int]:
+        """Of every text that is one of these, in order."""
+        bounds, data = np.frombuffer(self._bounds, np.int64), np.frombuffer(self._data, np.uint8)
+        sizes, found = np.diff(bounds), set[int]()
+        for text in (text.encode(errors="surrogatepass") for text in texts):
+            alike = np.flatnonzero(sizes == len(text))
+            for place, byte in enumerate(text):
+                alike = alike[data[bounds[alike] + place] == byte]
+            found.update(alike.tolist())
+        return sorted(found)

@@ -87,11 +87,11 @@ class Scorer:
 
     def _sides(self, pairs: Agreement) -> tuple[Floats, Floats]:
         """An unreliable field says little against a match, but its full agreement still counts."""
-        similarity, trust = np.nan_to_num(pairs.similarity), self._trust[:, None]
+        similarity, trust = np.fmax(pairs.similarity, 0), self._trust[:, None]
         support = (
             similarity * pairs.rarity * self._strengths[:, None] * np.maximum(trust, similarity**2)
         )
-        return support, np.nan_to_num(1 - pairs.similarity) * self.weights[:, None]
+        return support, np.fmax(1 - pairs.similarity, 0) * self.weights[:, None]
 
     def _learn_trust(self, pairs: Agreement, records: float) -> Floats:
         """From how well each field agrees in the pairs that the other fields show to match."""

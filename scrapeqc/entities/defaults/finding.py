@@ -56,9 +56,7 @@ def _of_field(
                 f"It is more than {sigmas:g} standard deviations commoner than the mean.",
             )
     findings |= {code: ("placeholder", reason) for code, reason in placeholders.items()}
-    for code in (
-        np.flatnonzero(list(map(reviews.__contains__, column.values))).tolist() if reviews else ()
-    ):
+    for code in column.values.positions(reviews):
         review = reviews[column.values[code]]
         if review == "dismissed":
             findings.pop(code, None)

@@ -41,9 +41,10 @@ STAND_IN = re.compile(
 )
 # In a sentence, these are ordinary words.
 STAND_IN_LINK = re.compile(r"\b(default|dummy|missing|unknown|none|blank|spacer)\b")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def plain(text: str) -> str:
     """Lower-case words with no accents or punctuation."""
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.sub(r"[\W_]+", " ", bare).strip()
+    return " ".join(_WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))))

@@ -28,5 +28,8 @@ def test_packed_texts_read_as_a_list():
     for some in (texts[:2], [], texts[2:]):
         packed.extend(some)
     assert list(packed) == [packed[at] for at in range(-5, 0)] == texts
+    packed.extend(["a", "東北"])
+    assert packed.positions(["東京", "a", "", "b"]) == [0, 1, 4, 5]
+    texts += ["a", "東北"]
     for span in (slice(None), slice(1, 99), slice(None, None, 2), slice(9, 9), slice(3, 1)):
         assert packed[span] == texts[span]
