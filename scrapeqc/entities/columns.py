@@ -64,7 +64,7 @@ class _Loader:
             own = self._fields[field]
             codes, firsts = own.keys.coded(keys)
             own.codes.append((int(batch.rows[0]), codes))
-            own.values.extend(map(batch.texts[field].__getitem__, firsts.tolist()))
+            own.values.extend(batch.texts[field](firsts))
             is_number = column.kind[firsts] == Kind.NUMBER.value
             own.numbers.append(np.where(is_number, column.size[firsts], np.nan))
 

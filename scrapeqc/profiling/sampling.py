@@ -102,11 +102,11 @@ class Sampler:
         return query.define(f"({' OR '.join(conditions)})", *inputs)
 
     def add(self, batch: Batch) -> None:
-        at = batch.sampled
+        at, every = batch.sampled, np.arange(len(batch.sampled))
         self._rows.append(rows := batch.rows[at])
         for field, column in batch.columns.items():
             keys = (column.key[at] >> 32).astype(np.uint32)
-            values = Values(rows, column.kind[at], keys, column.size[at], batch.texts[field])
+            values = Values(rows, column.kind[at], keys, column.size[at], batch.texts[field](every))
             # Most entries of a list's fields may be empty, and there is no end to them.
             self._values[field].append(values.filled() if field.list_path else values)
 

@@ -1,6 +1,6 @@
 """What a scan hands to its consumer, and the pieces that both ways of scanning share."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -48,9 +48,10 @@ class Batch(NamedTuple):
     columns: dict[Field, Column]
     # As `Cell.bytes` counts them.
     value_bytes: int
-    # The entries of sampled records, and each field's text for those entries.
+    # The entries of sampled records.
     sampled: NDArray[np.intp]
-    texts: dict[Field, list[str]]
+    # For each field, what gives its texts at some positions in `sampled`.
+    texts: Mapping[Field, Callable[[Rows], list[str]]]
 
 
 class Consumer(Protocol):

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from scrapeqc.reading.lane_values import column_of, outputs_of
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import any_of
 from scrapeqc.reading.shortcuts import Shortcut
-from scrapeqc.reading.texts import Texts
+from scrapeqc.reading.texts import Rows, Texts
 
 # Below this, planning a lane for each field takes longer than it saves.
 LEAST_BYTES_FOR_A_FIELD = 2**16
@@ -78,7 +79,7 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
                 given_up.add(field)
                 continue
             columns[field] = column if probed is None else column._replace(probed=probed)
-            texts[field] = sampled_texts(written, in_sample)
+            texts[field] = partial(_texts_at, written, in_sample)
             value_bytes += own_bytes
         if given_up:
             for field in given_up:
@@ -86,3 +87,7 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
             raise MissedError
         rows, next_row = np.arange(next_row, next_row + chunk.length), next_row + chunk.length
         yield Batch(part, rows, columns, value_bytes, in_sample, texts)
+
+
+def _texts_at(texts: Texts, sampled: Rows, positions: Rows) -> list[str]:
+    return sampled_texts(texts, sampled[positions])

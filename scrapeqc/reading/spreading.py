@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from scrapeqc.reading.batches import (
 )
 from scrapeqc.reading.cells import Cell, Probe
 from scrapeqc.reading.query import Query, any_of
-from scrapeqc.reading.texts import Texts
+from scrapeqc.reading.texts import Rows, Texts
 
 # Enough for numpy's work on each field to outweigh the cost of calling it.
 _BATCH_ROWS, _BATCH_VALUES = 2**14, 2**21
@@ -51,8 +52,12 @@ def spread_batches(scan: Pass) -> Iterator[Batch]:
             {field: Column(*own) for field, *own in arrays},
             int(sizes.sum()),
             np.flatnonzero(chosen[0]),
-            {field: texts[at::width] for at, field in enumerate(fields)},
+            {field: partial(_texts_at, texts[at::width]) for at, field in enumerate(fields)},
         )
+
+
+def _texts_at(texts: list[str], positions: Rows) -> list[str]:
+    return list(map(texts.__getitem__, positions.tolist()))
 
 
 def _probed(query: Query, cell: Cell, probes: Sequence[Sequence[Probe]]) -> str:
