@@ -4,7 +4,6 @@ openpyxl reads the list of sheets and the styles, but is many times slower on ce
 python-calamine gives no number formats, which tell 007 from 7, and holds a whole sheet in memory.
 """
 
-import threading
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -44,7 +43,6 @@ class Workbook:
         self._strings = SharedStrings(self._read_strings(reader.package), scratch)
         # The cells of one type and number format are converted together.
         self._readings = {_TEXT: 0}
-        self._lock = threading.Lock()
         self.titles = list(self._paths)
         # The titles of the sheets in which `cells` has met a formula with no saved result.
         self.unsaved: set[str] = set()
@@ -70,9 +68,7 @@ class Workbook:
             key = kind, self._pattern(style)
         else:
             key = (kind, "") if kind in ("s", "b") else _TEXT
-        # The thread that packs the XML asks too.
-        with self._lock:
-            return self._readings.setdefault(key, len(self._readings))
+        return self._readings.setdefault(key, len(self._readings))
 
     def _shown(self, values: Texts, readings: Numbers) -> Texts:
         buffers, starts, sizes = [values.buffer], values.starts.copy(), values.sizes.copy()

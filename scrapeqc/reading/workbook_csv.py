@@ -42,12 +42,13 @@ def as_csv(name: str, sheet: Iterable[Cells], scratch: Path, budget: limits.Budg
                 budget.add_converted(name, len(line))
         widest = max(widths, default=0)
         budget.add_unpacked(name, widest * len(sizes))
+        # A second column, even an empty one, leaves no doubt about the separator.
+        full = max(widest, 2)
         between.seek(0)
         with copy.open("wb", _BUFFER_BYTES) as target:
-            # A second column, even an empty one, leaves no doubt about the separator.
-            padding = {w: b',""' * (max(widest, 2) - max(w, 1)) for w in set(widths)}
             for size, width in zip(sizes, widths, strict=True):
-                target.write(b'"%b"%b\r\n' % (between.read(size), padding[width]))
+                padding = b',""' * (full - (width or 1))
+                target.write(b'"%b"%b\r\n' % (between.read(size), padding))
     ragged.unlink()
     return copy if sizes else None
 

@@ -25,7 +25,7 @@ _CELL_FORMS = [
     *((b"<is>" + start, b"</t></is></c>") for start in _TEXT_STARTS),
 ]
 _STRING_FORMS = [(start, b"</t></si>") for start in _TEXT_STARTS]
-_BLOCK = 2**20
+_BLOCK = 2**19
 _REMEMBERED_MARKS = 2**14
 
 

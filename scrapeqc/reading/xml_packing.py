@@ -14,7 +14,8 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.reading.spans import WORD, Bytes, Numbers, gathered, words
+from scrapeqc.reading.spans import WORD, Numbers, gathered
+from scrapeqc.reading.xml_tags import Tags
 
 _PACKED = "scrapeqc-packed"
 # It follows each value. XML allows it, and text hardly ever has it.
@@ -26,9 +27,6 @@ _REFERENCE = b' r="'
 _MOST_LETTERS = 3
 _MOST_ATTRIBUTE_BYTES = 6 * WORD
 _MOST_START_TAGS = 2**16
-# More than is ever looked at past a tag's start.
-_PADDING = b"<" * 128
-_FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(WORD + 1)], np.uint64)
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _HASH_BITS = 16
 
@@ -52,7 +50,7 @@ def packed(blocks: Iterable[bytes], plain: Plain) -> Iterator[bytes]:
         packer = _Packer(plain, root[1])
         yield (before := first[: root.start(1)])
         for block in itertools.chain([first[len(before) :]], rest):
-            tags = _Tags(block)
+            tags = Tags(block)
             # In a comment, CDATA or an instruction, what looks like an element is none.
             if tags.has_any(b"!?") or before[-1:] + block[:1] in (b"<!", b"<?"):
                 yield block
@@ -75,44 +73,6 @@ def unpacked(elements: Iterable[Element], plain: Plain) -> str:
     return "".join(texts)
 
 
-class _Tags:
-    def __init__(self, block: bytes) -> None:
-        self.buffer = np.frombuffer(block + _PADDING, np.uint8)
-        self._words = words(self.buffer)
-        # With a few in the padding, so that every tag has some after it.
-        self.places = np.flatnonzero(self.buffer[: len(block) + WORD] == ord("<"))
-        self.first_words = self._words[self.places]
-
-    def has_any(self, second_bytes: bytes) -> bool:
-        seconds = self.first_words.view(np.uint8)[1::WORD].tobytes()
-        return any(byte in seconds for byte in second_bytes)
-
-    def start_with(self, text: bytes) -> Numbers:
-        """The numbers of the tags that do."""
-        found = np.flatnonzero(_is_start(text[:WORD], self.first_words))
-        return found[self.has(text, self.places[found])] if len(text) > WORD else found
-
-    def has(self, text: bytes, places: Numbers) -> NDArray[np.bool_]:
-        found = _is_start(text[:WORD], self._words[places])
-        return found & self.has(text[WORD:], places + WORD) if len(text) > WORD else found
-
-    def word(self, places: Numbers, sizes: Numbers) -> NDArray[np.uint64]:
-        return self._words[places] & _FIRST_BYTES.take(sizes, mode="clip")
-
-    def count(self, places: Numbers, first: str, last: str) -> Numbers:
-        """How many characters in a row, up to a word's, are in the range."""
-        is_other = self._words[places].view(np.uint8) - ord(first) > ord(last) - ord(first)
-        others = is_other.view("<u8")
-        bits_below_first: Bytes = np.bitwise_count(~others & (others - 1))
-        return bits_below_first.astype(np.intp) // 8
-
-
-def _is_start(text: bytes, found: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    word = np.uint64(int.from_bytes(text, "little"))
-    is_same: NDArray[np.bool_] = found & _FIRST_BYTES[len(text)] == word
-    return is_same
-
-
 class _Packer:
     def __init__(self, plain: Plain, prefix: bytes) -> None:
         self._plain = plain
@@ -123,7 +83,7 @@ class _Packer:
         ]
         self._marks: dict[tuple[bytes, int], bytes | None] = {}
 
-    def pack(self, block: bytes, tags: _Tags) -> bytes:
+    def pack(self, block: bytes, tags: Tags) -> bytes:
         """An element that the block's edge cuts is not plain, and so stays as it is."""
         numbers = tags.start_with(b"<" + self._tag)
         if not len(numbers) or _END.encode() in block:
@@ -148,7 +108,7 @@ class _Packer:
         return block if b"#" in joined and _END_ENTITY.search(joined) else joined
 
     def _marked(
-        self, block: bytes, tags: _Tags, starts: Numbers, ends: Numbers, forms: Numbers
+        self, block: bytes, tags: Tags, starts: Numbers, ends: Numbers, forms: Numbers
     ) -> tuple[list[bytes], Numbers]:
         """The marks for the attributes in the spans, and for each span its mark's place or -1.
 

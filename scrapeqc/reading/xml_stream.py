@@ -1,7 +1,6 @@
 """The elements of a large XML file, a few at a time."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
@@ -9,14 +8,14 @@ from xml.parsers import expat
 _FED_AT_ONCE = 2**14
 
 
-def stream_elements(blocks: Iterator[bytes], tag: str) -> Iterator[list[Element]]:
+def stream_elements(blocks: Iterable[bytes], tag: str) -> Iterator[list[Element]]:
     """The whole elements with the tag. `iterparse` would hand every other one to Python too."""
     builder = TreeBuilder()
     # The builder gives its tree only at the end, unless that grows inside an element of ours.
     document = builder.start("document", {})
     parser = XMLParser(target=builder)
     try:
-        for piece in _without_doctype(_in_pieces(_made_ahead(blocks))):
+        for piece in _without_doctype(_in_pieces(blocks)):
             parser.feed(piece)
             yield _take_finished(document, tag)
         parser.close()
@@ -35,15 +34,6 @@ def _take_finished(parent: Element, tag: str) -> list[Element]:
         del parent[:-1]
         parent = parent[0]
     return finished
-
-
-def _made_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """zlib and numpy, which make them, leave Python free for the block before."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = pool.submit(next, blocks, None)
-            yield block
 
 
 def _in_pieces(blocks: Iterable[bytes]) -> Iterator[bytes]:
