@@ -2,20 +2,21 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 import msgspec
 
 from scrapeqc.exporting.numerals import SAFE_DIGITS
-from scrapeqc.reading.records import decode, encode
+from scrapeqc.reading.records import decode, decode_for_encoding, encode
 
 # Few enough for the processor's cache, and enough to outweigh the calls for each column.
 _VALUES_IN_A_BLOCK, _LEAST_LINES = 8192, 64
 _MOST_BYTES = 2**22
 
-_decode_texts = msgspec.json.Decoder(list[str]).decode
-_decode_texts_or_nulls = msgspec.json.Decoder(list[str | None]).decode
+_decode_texts = msgspec.json.Decoder(list[str | None]).decode
 
 
 class Column:
@@ -32,20 +33,18 @@ class Column:
         return values
 
     @cached_property
-    def texts(self) -> list[str] | None:
-        """The values, with nothing for a null, unless one is not text."""
-        try:
-            return _decode_texts(self.json)
-        except msgspec.ValidationError:
-            texts = self.texts_or_nulls
-            return None if texts is None else [text or "" for text in texts]
+    def texts(self) -> list[str | None] | None:
+        """The values, if each is text or None, or else if each is a list, an object or None.
 
-    @cached_property
-    def texts_or_nulls(self) -> list[str | None] | None:
-        try:
-            return _decode_texts_or_nulls(self.json)
-        except msgspec.ValidationError:
-            return None
+        Lists and objects are given as JSON.
+        """
+        with suppress(msgspec.ValidationError):
+            return _decode_texts(self.json)
+        with suppress(msgspec.ValidationError):
+            values = decode_for_encoding(self.json)
+            if {list, dict, NoneType}.issuperset(map(type, values)):
+                return [None if value is None else encode(value).decode() for value in values]
+        return None
 
     @cached_property
     def bare(self) -> list[str]:

@@ -58,9 +58,7 @@ def _as_texts(column: Column) -> bytes:
     """As a JSON list."""
     if column.is_bare:
         return (b'["%b"]' % column.json[1:-1].replace(b",", b'","')).replace(b'"null"', b"null")
-    if column.texts_or_nulls:
-        return column.json
-    return encode([None if value is None else text_of(value) for value in column.values])
+    return encode(column.texts or [None if own is None else text_of(own) for own in column.values])
 
 
 def _types_for_all(column: Column) -> int:

@@ -69,12 +69,12 @@ def _cells(column: Column) -> list[str]:
     """The `csv` module gives the same text, but looks at each character in turn."""
     if column.is_bare:
         return column.bare
-    if column.texts is None:
-        cells = list(map(_cell, column.values))
-    elif _FORMULA_START.search("".join(map(itemgetter(0), filter(None, column.texts)))):
-        cells = list(map(_cell, column.texts))
-    else:
-        cells = column.texts
+    texts = column.texts
+    cells = list(filter(None, texts or ()))
+    if texts is None or _FORMULA_START.search("".join(map(itemgetter(0), cells))):
+        cells = list(map(_cell, texts or column.values))
+    elif len(cells) < len(texts):
+        cells = [text or "" for text in texts]
     joined = "".join(cells)
     if not any(mark in joined for mark in _QUOTED):
         return cells

@@ -31,7 +31,8 @@ _LONGEST_TITLE = 24
 _PLAIN_DIGITS = 11
 
 _NOT_IN_TITLES = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U0000fffe-\U0010ffff]")
-_TO_ESCAPE = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_NOT_IN_XML = "".join(map(chr, [*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF]))
+_TO_ESCAPE = re.compile(f"[&<>\r{_NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{4}})")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _TEXT_START, _TEXT_END = '<c t="inlineStr" s="2"><is><t xml:space="preserve">', "</t></is></c>"
 
@@ -131,11 +132,10 @@ class _Workbook:
             if column.longest <= _PLAIN_DIGITS:
                 return [f"<c><v>{n}</v></c>" if n else "<c/>" for n in column.bare]
             return [_number_cell(numeral) if numeral else "<c/>" for numeral in column.bare]
-        texts = column.texts_or_nulls
-        if texts and _are_plain(list(filter(None, texts))):
+        if column.texts and (texts := _escaped(column.texts)):
             return ["<c/>" if text is None else f"{_TEXT_START}{text}{_TEXT_END}" for text in texts]
         # Lazy, so that long texts are numbered row by row.
-        return map(self._cell, texts or column.values)
+        return map(self._cell, column.texts or column.values)
 
     def _cell(self, value: Any) -> str:
         if value is None:
@@ -157,11 +157,17 @@ class _Workbook:
         return f"{text[:_PIECE]}… [whole in the sheet {LONG_TEXT}, number {self._long_count}]"
 
 
-def _are_plain(texts: list[str]) -> bool:
-    """Whether no text has to be escaped or set aside."""
-    joined = "".join(texts)
-    is_short = len(joined) <= _PIECE or max(map(len, texts)) <= _PIECE
-    return is_short and joined.isprintable() and not any(m in joined for m in ("&", "<", ">", "_x"))
+def _escaped(texts: list[str | None]) -> list[str | None] | None:
+    """None if one may have to be set aside, or needs more than entities."""
+    joined = "".join(filter(None, texts))
+    if len(joined) > _PIECE and max(map(len, filter(None, texts))) > _PIECE:
+        return None
+    if "_x" in joined or any(map(joined.__contains__, _NOT_IN_XML)):
+        return None
+    for mark, entity in _ENTITIES.items():
+        if mark in joined:
+            texts = [text and text.replace(mark, entity) for text in texts]
+    return texts
 
 
 def _number_cell(numeral: str) -> str:

@@ -41,7 +41,7 @@ decode = json.JSONDecoder(
     parse_float=Numeral, parse_int=Numeral, parse_constant=lambda _: None
 ).decode
 encode = msgspec.json.Encoder(enc_hook=lambda numeral: msgspec.Raw(numeral.encode())).encode
-_decode_for_encoding = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
+_decode_quickly = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 
 
 def to_json(value: Any) -> str:
@@ -49,14 +49,18 @@ def to_json(value: Any) -> str:
     return encode(value).decode()
 
 
+def decode_for_encoding(text: bytes) -> Any:
+    """As `decode`, but quicker, for strict JSON whose numbers need only be written out again."""
+    return decode(text.decode()) if _MINUS_ZERO.search(text) else _decode_quickly(text)
+
+
 def compact(connection: duckdb.DuckDBPyConnection, line: bytes) -> bytes:
     """Any line that DuckDB takes, as `to_json` would write its record, with a line break."""
     try:
-        if not _MINUS_ZERO.search(line):
-            return encode(_decode_for_encoding(line)) + b"\n"
+        record = decode_for_encoding(line)
     except ValueError:
-        pass
-    return encode(_forgiven(connection, line)) + b"\n"
+        record = _forgiven(connection, line)
+    return encode(record) + b"\n"
 
 
 def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tuple[int, Record]]:
