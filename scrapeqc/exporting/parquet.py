@@ -20,7 +20,7 @@ from scrapeqc.wording import printable
 _TYPES = {"BOOLEAN": 1, "BIGINT": 2, "DOUBLE": 4}
 _ANY = sum(_TYPES.values())
 _DUCKDB_OBJECT_BYTES = 2**24
-_ROW_GROUP_BYTES, _MOST_GROUP_ROWS = 2**26, 122_880
+_ROW_GROUP_BYTES, _MOST_GROUP_ROWS = 2**25, 122_880
 
 
 def write_parquet(sheet: Sheet, target: Path) -> None:
@@ -44,6 +44,8 @@ def write_parquet(sheet: Sheet, target: Path) -> None:
         for key, types, name in zip(keys, fitting, names, strict=True)
     ]
     with connect(sheet.scratch, len(header)) as connection:
+        # DuckDB would otherwise hold five row groups before it writes one.
+        connection.execute("SET write_buffer_row_group_count = 1")
         connection.execute(
             f"""COPY (SELECT {", ".join(outputs)} FROM read_json({file_literal(staged)},
                 format = 'newline_delimited', records = true, hive_partitioning = false,

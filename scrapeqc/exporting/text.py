@@ -3,7 +3,6 @@
 import io
 import itertools
 import re
-import shutil
 from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
@@ -28,10 +27,11 @@ _check = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def write_jsonl(sheet: Sheet, target: Path) -> None:
+    """`target` is in the scratch folder, and may take the place of the sheet's staged copy."""
     if not sheet.json_files:
         _write(target, as_blocks(sheet.records()))
     elif sheet.is_staged:
-        shutil.copyfile(sheet.json_files[0], target)
+        sheet.json_files[0].replace(target)
     else:
         _copy_lines(sheet, target)
 
