@@ -46,8 +46,6 @@ def write_broken(
 ) -> None:
     """Lines that the fault does not reach are passed on unparsed, which keeps large runs quick."""
     change, reached = fault.start(target), _reached(fault, target.copy.rows, share, chance)
-    # A file that is overwritten may be flushed to the disk when it is closed.
-    path.unlink(missing_ok=True)
     with target.copy.path.open("rb", BLOCK_BYTES) as source, path.open("wb") as file:
         while lines := source.readlines(BLOCK_BYTES):
             if places := list(itertools.compress(range(len(lines)), reached)):

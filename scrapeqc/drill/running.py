@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -73,7 +74,7 @@ def fire_drill(
         return judge(measured, thresholds).findings
 
     chance = random.Random(seed)
-    with open_run(source, records_at) as run:
+    with open_run(source, records_at) as run, ThreadPoolExecutor(1) as pool:
         copies = [copy_table(table, _new_file(run.scratch)) for table in run.tables]
         if not any(copy.rows for copy in copies):
             raise InputError("a fire drill needs a run with records")
@@ -81,11 +82,16 @@ def fire_drill(
         if sum(copy.path.stat().st_size for copy in copies) > _HUGE_RUN_BYTES:
             del plan[_FAULTS_FOR_A_HUGE_RUN:]
         files = {copy.table: copy.path for copy in copies}
-        known, broken = findings(files), _new_file(run.scratch)
+        # The next copy is written while DuckDB reads the last.
+        writes = (pool.submit(_broken, *step, chance, run.scratch) for step in plan)
+        coming = next(writes, None)
+        known = findings(files)
         attempts: list[Attempt] = []
         for fault, target in plan:
-            write_broken(fault, target, fault.plain, chance, broken)
+            assert coming
+            broken, coming = coming.result(), next(writes, None)
             message = _first_new(findings(files | {target.copy.table: broken}), known)
+            broken.unlink()
             field = target.columns[0].name if target.columns else None
             description = describe(fault, target, fault.plain)
             attempts.append(Attempt(fault.slug, description, field, message is not None, message))
@@ -96,6 +102,12 @@ def fire_drill(
 
 def _new_file(scratch: Path) -> Path:
     return scratch_file(scratch).with_suffix(".jsonl")
+
+
+def _broken(fault: Fault, target: Target, chance: random.Random, scratch: Path) -> Path:
+    path = _new_file(scratch)
+    write_broken(fault, target, fault.plain, chance, path)
+    return path
 
 
 def _plan(copies: list[Copy], chance: random.Random) -> Iterator[tuple[Fault, Target]]:
