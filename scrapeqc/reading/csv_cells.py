@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scrapeqc.reading.lines import read_blocks
+from scrapeqc.reading.spans import gathered
 from scrapeqc.reading.texts import Bytes, Rows
 
 # That of a tidy copy, whose lines end in \n. Unlike a comma, it leaves 12,5 without quotes.
@@ -32,9 +33,8 @@ def starts_of(ends: Rows) -> Rows:
 def joined_pieces(data: Bytes, starts: Rows, ends: Rows) -> Bytes:
     """Each is followed by `END`."""
     sizes = ends - starts + 1
-    stops = sizes.cumsum()
-    pieces: Bytes = data.take(np.repeat(ends + 1 - stops, sizes) + np.arange(sizes.sum()))
-    pieces[stops - 1] = END
+    pieces = gathered(data, starts, sizes)
+    pieces[sizes.cumsum() - 1] = END
     return pieces
 
 

@@ -46,7 +46,7 @@ class Columns:
 
     def _count_patterns(self, data: Bytes, starts: Rows, ends: Rows, numbers: Rows) -> None:
         """Numbers that differ only in their digits are judged once, behind their column's tag."""
-        pieces = joined_pieces(data, starts - 2, ends)
+        pieces = joined_pieces(np.append(np.zeros(2, np.uint8), data), starts, ends + 2)
         tags = starts_of((ends - starts + 3).cumsum() - 1)
         pieces[tags] = pieces[tags + 1] = 0
         is_digit = pieces - np.uint8(ord("0")) < 10

@@ -34,8 +34,10 @@ _BUFFER_BYTES = 7 * 2**20
 
 
 class CsvPart(Part):
-    def __init__(self, name: str, path: Path, scratch: Path, only_text: set[str]) -> None:
-        super().__init__(name, path, scratch)
+    def __init__(
+        self, name: str, path: Path, scratch: Path, report: Report, only_text: set[str]
+    ) -> None:
+        super().__init__(name, path, scratch, report)
         # Columns with a value like 007. All the files of a table share the set.
         self._only_text = only_text
         self._numeric: set[str] = set()

@@ -69,8 +69,7 @@ class ExportPart(JsonPart):
 
 def open_lines(name: str, path: Path, scratch: Path, report: Report, unit: str) -> JsonPart:
     """`unit` is "record" where the lines are a copy of another format."""
-    part = JsonPart(name, path, scratch)
-    part.report, part.unit = report, unit
+    part = JsonPart(name, path, scratch, report, unit)
     part.read_head()
     return sifted(part)
 
@@ -78,8 +77,7 @@ def open_lines(name: str, path: Path, scratch: Path, report: Report, unit: str) 
 def sifted(part: JsonPart) -> JsonPart:
     if part.surveyed and not _needs_sifting(part):
         return part
-    export = ExportPart(part.name, part.path, part.scratch)
-    export.report, export.unit = part.report, part.unit
+    export = ExportPart(part.name, part.path, part.scratch, part.report, part.unit)
     if part.surveyed:
         export.read_head()
     else:

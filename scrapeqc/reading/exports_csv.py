@@ -39,12 +39,10 @@ def open_csv_export(plain: Part, path: Path, only_text: set[str]) -> Part | None
     part: CsvPart | JsonPart
     if has_errors:
         copy = _without_error_rows(name, path, separator, scratch, report)
-        part = CsvPart(name, copy, scratch, only_text)
-        part.report = report
+        part = CsvPart(name, copy, scratch, report, only_text)
         part.read_head()
     else:
-        part = JsonPart(name, path, scratch)
-        part.report = report
+        part = JsonPart(name, path, scratch, report)
         report.note("columns like a/0/b were read as nested fields, as Apify writes them")
         part.rewrite(lambda writer: _write_nested(path, separator, writer))
     return part

@@ -47,7 +47,7 @@ def _is_one_record(file: File, opener: Opener) -> bool:
 
 
 def _gather_json(files: list[File], opener: Opener) -> Part:
-    part = ExportPart(_name(files[0].name, len(files)), files[0].path, opener.scratch)
+    part = ExportPart(_name(files[0].name, len(files)), files[0].path, opener.scratch, Report())
 
     def write_all(writer: RecordWriter) -> None:
         for file in files:

@@ -40,7 +40,7 @@ def write_document(
 ) -> None:
     """Write the records at the path in each top-level value of the file.
 
-    `in_bulk` only copies them to the writer's target, which must be a file, and learns no shape.
+    `in_bulk` only copies them to the writer's target, and learns no shape.
     """
     if in_bulk:
         writer.shape = _NoShape()
@@ -69,8 +69,7 @@ def _write_at(stream: JsonStream, path: RecordsPath, writer: RecordWriter, in_bu
     if not path:
         for _ in stream.elements() if first == "[" else [None]:
             if first == "[" and in_bulk and (lines := stream.plain_objects()):
-                writer.target.flush()
-                writer.target.buffer.write(lines)
+                writer.target.write(lines)
             stream.peek()
             line = stream.line
             record, text = stream.value()

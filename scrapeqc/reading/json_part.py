@@ -46,14 +46,18 @@ class _Sight(IntEnum):
 
 
 class JsonPart(Part):
-    _shapes: dict[KeyPath, Shape | None]
-    _head_records = 1
-    # What a line of `path` is called in a message.
-    unit = "line"
+    def __init__(
+        self, name: str, path: Path, scratch: Path, report: Report, unit: str = "line"
+    ) -> None:
+        """`unit` is what a line of `path` is called in a message."""
+        super().__init__(name, path, scratch, report)
+        self.unit = unit
+        self._shapes: dict[KeyPath, Shape | None] = {}
+        self._head_records = 1
 
     def read_head(self) -> None:
         lines, whole = read_head(self.name, self.path)
-        writer = RecordWriter(self.name, io.StringIO(), Report(), self.unit)
+        writer = RecordWriter(self.name, io.BytesIO(), Report(), self.unit)
         writer.write_lines(enumerate(lines, 1))
         self._learn(writer.shape)
         self._head_records = writer.records
@@ -78,7 +82,7 @@ class JsonPart(Part):
     def rewrite(self, write_records: Callable[[RecordWriter], None]) -> None:
         """Make the part of whatever records the function writes."""
         copy = scratch_file(self.scratch)
-        with copy.open("w", encoding="utf-8", newline="") as target:
+        with copy.open("wb") as target:
             writer = RecordWriter(self.name, target, self.report, self.unit)
             write_records(writer)
         if self.report.damage and not writer.records:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
@@ -58,7 +58,7 @@ def _integer(digits: str) -> float:
 class RecordWriter:
     """Learns the shape of each sound record, and writes it as one line."""
 
-    def __init__(self, name: str, target: TextIO, report: Report, unit: str = "line") -> None:
+    def __init__(self, name: str, target: BinaryIO, report: Report, unit: str = "line") -> None:
         self.name = name
         self.unit = unit
         self.target = target
@@ -95,7 +95,7 @@ class RecordWriter:
             if self.shape.width > limits.FIELDS:
                 raise limits.too_many_fields(self.name)
         self.records += len(records)
-        self.target.write("\n".join(texts) + "\n")
+        self.target.write("\n".join([*texts, ""]).encode())
 
     def _too_deep(self, line: int) -> InputError:
         return limits.too_deep(f"{self.name}, {self.unit} {line}")
@@ -139,7 +139,7 @@ class RecordWriter:
         except (TooDeepError, RecursionError):
             return Taken()  # so that the refusal names the line
         self.records += count
-        self.target.write(lines.decode())
+        self.target.write(lines)
         return Taken(len(block), count)
 
     def write_lines(self, lines: Iterable[NumberedLine]) -> None:

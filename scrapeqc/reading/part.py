@@ -27,11 +27,11 @@ class Part(ABC):
     Where the proof fails, `survey` reads the whole file in Python, which is slower but forgiving.
     """
 
-    def __init__(self, name: str, path: Path, scratch: Path) -> None:
+    def __init__(self, name: str, path: Path, scratch: Path, report: Report) -> None:
         self.name = name
         self.path = path
         self.scratch = scratch
-        self.report = Report()
+        self.report = report
         self.surveyed = False
         self.fields: list[Field] = []
         # The fields that are expected to hold one kind of value, and so may take a shortcut.

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapeqc.reading.texts import Bytes
+
 Numbers = NDArray[np.intp]
-Bytes = NDArray[np.uint8]
 
 WORD = 8
 
 
-class Texts(NamedTuple):
+class Spans(NamedTuple):
     """UTF-8 texts. A NUL follows each in the buffer, and counts in its size."""
 
     buffer: Bytes
@@ -20,18 +21,18 @@ class Texts(NamedTuple):
     sizes: Numbers
 
     @classmethod
-    def split(cls, ended: bytes) -> "Texts":
+    def split(cls, ended: bytes) -> "Spans":
         buffer = np.frombuffer(ended, np.uint8)
         ends = np.flatnonzero(buffer == 0) + 1
         sizes = np.diff(ends, prepend=0)
         return cls(buffer, ends - sizes, sizes)
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Texts":
+    def of(cls, texts: Iterable[str]) -> "Spans":
         return cls.split("\0".join([*texts, ""]).encode())
 
-    def at(self, places: Numbers | slice) -> "Texts":
-        return Texts(self.buffer, self.starts[places], self.sizes[places])
+    def at(self, places: Numbers | slice) -> "Spans":
+        return Spans(self.buffer, self.starts[places], self.sizes[places])
 
     def joined(self) -> Bytes:
         return gathered(self.buffer, self.starts, self.sizes)

@@ -41,8 +41,7 @@ def open_text_part(
         raise InputError(f"{name} is an HTML or XML page{about}, not records")
     named_json = bool(suffixes & {".json", *_LINES_SUFFIXES})
     if not named_json and not _JSON_START.match(head) and not _has_object_lines(head):
-        csv_part = CsvPart(name, path, scratch, only_text)
-        csv_part.report = report
+        csv_part = CsvPart(name, path, scratch, report, only_text)
         csv_part.read_head()
         return csv_part
     if not head or (records_at is None and _is_lines(head, bool(suffixes & _LINES_SUFFIXES))):
@@ -58,12 +57,11 @@ def _open_document(
 ) -> Part:
     """A small one is surveyed as it is copied. A large one's copy is known by its head."""
     if fits_in_head(path):
-        part = JsonPart(name, path, scratch)
-        part.report = report
+        part = JsonPart(name, path, scratch, report)
         part.rewrite(lambda writer: write_document(path, writer, records_at))
         return sifted(part)
     copy = scratch_file(scratch)
-    with copy.open("w", encoding="utf-8", newline="") as target:
+    with copy.open("wb") as target:
         write_document(path, RecordWriter(name, target, report), records_at, in_bulk=True)
     return open_lines(name, copy, scratch, report, "record")
 

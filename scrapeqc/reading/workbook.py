@@ -7,6 +7,7 @@ from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.csv_part import CsvPart
 from scrapeqc.reading.part import Part, scratch_file
+from scrapeqc.reading.report import Report
 from scrapeqc.reading.unpacking import File
 from scrapeqc.reading.workbook_cells import Workbook
 from scrapeqc.reading.workbook_csv import as_csv
@@ -35,10 +36,11 @@ def open_sheets(
     sheets: list[tuple[str | None, Part]] = []
     for title, copy in filled.items():
         if len(filled) == 1:
-            sheets.append((None, part := CsvPart(file.name, copy, scratch, only_text)))
+            sheets.append((None, part := CsvPart(file.name, copy, scratch, Report(), only_text)))
         else:
             name = printable(title)
-            sheets.append((name, part := CsvPart(f"{file.name}/{name}", copy, scratch, set())))
+            part = CsvPart(f"{file.name}/{name}", copy, scratch, Report(), set())
+            sheets.append((name, part))
         part.read_head()
     if unsaved := [printable(title) for title in book.titles if title in book.unsaved]:
         sheets[0][1].report.note(

@@ -15,15 +15,15 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.xml.constants import SHARED_STRINGS
 
-from scrapeqc.reading.spans import Numbers, Texts
+from scrapeqc.reading.spans import Numbers, Spans
 from scrapeqc.reading.workbook_numbers import NumberFormat, whole_numbers
 from scrapeqc.reading.workbook_strings import SharedStrings
-from scrapeqc.reading.workbook_xml import Cells, SheetXml, shared_strings
+from scrapeqc.reading.workbook_xml import SheetCells, SheetXml, shared_strings
 
 _BYTES_AT_ONCE = 2**19
 _USUAL_STRING_BYTES = 100
 _TEXT = ("str", "")
-_BOOLEANS = Texts.of(["false", "true"])
+_BOOLEANS = Spans.of(["false", "true"])
 _format = lru_cache(NumberFormat)
 
 
@@ -47,7 +47,7 @@ class Workbook:
         # The titles of the sheets in which `cells` has met a formula with no saved result.
         self.unsaved: set[str] = set()
 
-    def cells(self, title: str) -> Iterator[Cells]:
+    def cells(self, title: str) -> Iterator[SheetCells]:
         """Some rows at a time, with each value as it is shown."""
         sheet = SheetXml(self._reading)
         # A cell grows by the shared string that it refers to.
@@ -70,7 +70,7 @@ class Workbook:
             key = (kind, "") if kind in ("s", "b") else _TEXT
         return self._readings.setdefault(key, len(self._readings))
 
-    def _shown(self, values: Texts, readings: Numbers) -> Texts:
+    def _shown(self, values: Spans, readings: Numbers) -> Spans:
         buffers, starts, sizes = [values.buffer], values.starts.copy(), values.sizes.copy()
         keys = list(self._readings)
         for reading in np.flatnonzero(np.bincount(readings)):
@@ -79,9 +79,9 @@ class Workbook:
                 texts = self._converted(values.at(at), *keys[reading])
                 starts[at], sizes[at] = texts.starts + sum(map(len, buffers)), texts.sizes
                 buffers.append(texts.buffer)
-        return Texts(np.concatenate(buffers), starts, sizes)
+        return Spans(np.concatenate(buffers), starts, sizes)
 
-    def _converted(self, values: Texts, kind: str, pattern: str) -> Texts:
+    def _converted(self, values: Spans, kind: str, pattern: str) -> Spans:
         if kind == "s":
             return self._strings.at(whole_numbers(values))
         if kind == "b":

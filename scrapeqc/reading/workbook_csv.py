@@ -10,8 +10,8 @@ import numpy as np
 from scrapeqc.errors import InputError
 from scrapeqc.reading import limits
 from scrapeqc.reading.part import scratch_file
-from scrapeqc.reading.spans import WORD, Numbers, Texts, gathered
-from scrapeqc.reading.workbook_xml import Cells
+from scrapeqc.reading.spans import WORD, Numbers, Spans, gathered
+from scrapeqc.reading.workbook_xml import SheetCells
 
 _MOST_ROWS = 2**20
 _BYTES_AT_ONCE = 2**19
@@ -22,7 +22,9 @@ _ROW_END = 1
 _MAY_BE_SPACE = np.isin(np.arange(256), list(b" \t\r\n\xc2\xe1\xe2\xe3"))
 
 
-def as_csv(name: str, sheet: Iterable[Cells], scratch: Path, budget: limits.Budget) -> Path | None:
+def as_csv(
+    name: str, sheet: Iterable[SheetCells], scratch: Path, budget: limits.Budget
+) -> Path | None:
     """Rows are padded to one width, since a sheet leaves out the empty cells that end a row."""
     ragged, copy = scratch_file(scratch), scratch_file(scratch)
     # Of each row up to the last filled one: its bytes in `ragged`, and its cells.
@@ -53,7 +55,7 @@ def as_csv(name: str, sheet: Iterable[Cells], scratch: Path, budget: limits.Budg
     return copy if sizes else None
 
 
-def _lines(name: str, cells: Cells) -> Iterator[tuple[int, int, bytes]]:
+def _lines(name: str, cells: SheetCells) -> Iterator[tuple[int, int, bytes]]:
     """Each row's number, its width up to the last cell that is not blank, and its line."""
     count, solid = len(cells.row_numbers), _not_blank(cells.values)
     widths = np.zeros(count, np.intp)
@@ -73,7 +75,7 @@ def _lines(name: str, cells: Cells) -> Iterator[tuple[int, int, bytes]]:
         yield from zip(cells.row_numbers[first:end], widths[first:end].tolist(), lines, strict=True)
 
 
-def _quoted(widths: Numbers, rows: Numbers, columns: Numbers, values: Texts) -> list[bytes]:
+def _quoted(widths: Numbers, rows: Numbers, columns: Numbers, values: Spans) -> list[bytes]:
     """Each row as a CSV line without its outer quotes."""
     if not len(rows):
         return [b""] * len(widths)
@@ -88,7 +90,7 @@ def _quoted(widths: Numbers, rows: Numbers, columns: Numbers, values: Texts) -> 
     return lines.split(bytes([_ROW_END]))
 
 
-def _not_blank(values: Texts) -> Numbers:
+def _not_blank(values: Spans) -> Numbers:
     is_solid = values.sizes > 1
     doubtful = np.flatnonzero(_MAY_BE_SPACE[values.buffer[values.starts]])
     # A long shared string may be there many times.

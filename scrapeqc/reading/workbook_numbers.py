@@ -9,7 +9,7 @@ import numpy as np
 from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 
-from scrapeqc.reading.spans import Numbers, Texts
+from scrapeqc.reading.spans import Numbers, Spans
 
 _ZERO_PADDED = re.compile("00+")
 _DAY_SECONDS = 86_400
@@ -28,17 +28,17 @@ class NumberFormat:
         self._has_time = "h" in pattern.lower()
         self._digits = len(pattern) if _ZERO_PADDED.fullmatch(pattern) else 0
 
-    def numbers(self, values: Texts) -> Texts:
+    def numbers(self, values: Spans) -> Spans:
         numbers = parsed(values)
         if self._is_date:
             ordinary = None if self._is_duration else self._ordinary_dates(numbers)
-            return Texts.of(ordinary or map(self._serial, numbers))
+            return Spans.of(ordinary or map(self._serial, numbers))
         if self._digits:
-            return Texts.of(str(n).zfill(self._digits if type(n) is int else 0) for n in numbers)
+            return Spans.of(str(n).zfill(self._digits if type(n) is int else 0) for n in numbers)
         return _written(numbers)
 
-    def iso_dates(self, values: Texts) -> Texts:
-        return Texts.of(self._moment(from_ISO8601(value)) for value in values.decoded())
+    def iso_dates(self, values: Spans) -> Spans:
+        return Spans.of(self._moment(from_ISO8601(value)) for value in values.decoded())
 
     def _ordinary_dates(self, numbers: list[int | float]) -> list[str] | None:
         """What `_serial` gives, in a tenth of its time."""
@@ -62,14 +62,14 @@ class NumberFormat:
         return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
-def whole_numbers(values: Texts) -> Numbers:
+def whole_numbers(values: Spans) -> Numbers:
     numbers = np.array(parsed(values))
     if numbers.dtype.kind != "i":
         raise ValueError("a cell has a fraction where a whole number belongs")
     return numbers
 
 
-def parsed(values: Texts) -> list[int | float]:
+def parsed(values: Spans) -> list[int | float]:
     """msgspec is several times as fast, but takes only JSON's spellings."""
     listed = values.joined()[:-1].tobytes().translate(_NUL_TO_COMMA)
     with contextlib.suppress(msgspec.DecodeError):
@@ -78,9 +78,9 @@ def parsed(values: Texts) -> list[int | float]:
     return [float(v) if "." in v or "e" in v or "E" in v else int(v) for v in values.decoded()]
 
 
-def _written(numbers: list[int | float]) -> Texts:
+def _written(numbers: list[int | float]) -> Spans:
     """msgspec is several times as fast, but differs from `str` on the tiny, huge and infinite."""
     listed = msgspec.json.encode(numbers)
     if b"e" in listed or b"0.0000" in listed or b"n" in listed:
-        return Texts.of(map(str, numbers))
-    return Texts.split(listed[1:].translate(_ENDS_TO_NUL))
+        return Spans.of(map(str, numbers))
+    return Spans.split(listed[1:].translate(_ENDS_TO_NUL))

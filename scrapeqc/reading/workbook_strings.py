@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from scrapeqc.reading.part import scratch_file
-from scrapeqc.reading.spans import Numbers, Texts
+from scrapeqc.reading.spans import Numbers, Spans
 
 
 class SharedStrings:
@@ -18,12 +18,12 @@ class SharedStrings:
         with self._texts.open("wb") as texts, self._ends.open("wb") as ends:
             # Each starts where the one before ends, so the first needs one before it.
             for batch in itertools.chain(["\0"], batches):
-                buffer, starts, sizes = Texts.split(batch.encode())
+                buffer, starts, sizes = Spans.split(batch.encode())
                 ends.write((texts.tell() + starts + sizes).data)
                 texts.write(buffer.data)
             self.mean_size = texts.tell() * np.dtype(np.intp).itemsize // ends.tell()
 
-    def at(self, places: Numbers) -> Texts:
+    def at(self, places: Numbers) -> Spans:
         """The files are mapped anew each time, so that the pages read do not add up."""
         ends = np.frombuffer(_mapped(self._ends), np.intp)
         distinct, order = np.unique(places, return_inverse=True)
@@ -31,8 +31,8 @@ class SharedStrings:
             raise ValueError("a cell refers to a shared string that is not there")
         starts = ends[distinct]
         sizes = ends[distinct + 1] - starts
-        found = Texts(np.frombuffer(_mapped(self._texts), np.uint8), starts, sizes).joined()
-        return Texts(found, np.cumsum(sizes) - sizes, sizes).at(order)
+        found = Spans(np.frombuffer(_mapped(self._texts), np.uint8), starts, sizes).joined()
+        return Spans(found, np.cumsum(sizes) - sizes, sizes).at(order)
 
 
 def _mapped(path: Path) -> mmap.mmap:

@@ -12,7 +12,7 @@ import numpy as np
 from openpyxl.utils.cell import column_index_from_string
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
-from scrapeqc.reading.spans import WORD, Numbers, Texts, words
+from scrapeqc.reading.spans import WORD, Numbers, Spans, words
 from scrapeqc.reading.xml_packing import Plain, packed, unpacked
 from scrapeqc.reading.xml_stream import stream_elements
 
@@ -29,7 +29,7 @@ _BLOCK = 2**19
 _REMEMBERED_MARKS = 2**14
 
 
-class Cells(NamedTuple):
+class SheetCells(NamedTuple):
     """The cells with a value in some rows."""
 
     row_numbers: list[int]
@@ -37,7 +37,7 @@ class Cells(NamedTuple):
     rows: Numbers
     columns: Numbers
     readings: Numbers
-    values: Texts
+    values: Spans
 
 
 class SheetXml:
@@ -47,7 +47,7 @@ class SheetXml:
         self._mark = lru_cache(_REMEMBERED_MARKS)(self._new_mark)
         self.has_unsaved_formula = False
 
-    def cells(self, source: IO[bytes], at_once: int) -> Iterator[Cells]:
+    def cells(self, source: IO[bytes], at_once: int) -> Iterator[SheetCells]:
         """Whole rows, about `at_once` bytes of them at a time."""
         plain = Plain(_CELL, _CELL_FORMS, self._read)
         number, size = 0, 0
@@ -81,8 +81,8 @@ class SheetXml:
         return struct.pack(">HH", column, self._reading(kind, style)).hex()
 
 
-def _cells(numbers: list[int], rows: list[bytes]) -> Cells:
-    buffer, starts, sizes = Texts.split(b"".join(rows))
+def _cells(numbers: list[int], rows: list[bytes]) -> SheetCells:
+    buffer, starts, sizes = Spans.split(b"".join(rows))
     marks = binascii.unhexlify(words(buffer)[starts].tobytes())
     stated, readings = np.frombuffer(marks, ">u2").reshape(-1, 2).T.astype(np.intp)
     counts = np.diff(np.searchsorted(starts, np.cumsum(list(map(len, rows)))), prepend=0)
@@ -92,8 +92,8 @@ def _cells(numbers: list[int], rows: list[bytes]) -> Cells:
     anchors = np.maximum.accumulate(places * ((stated > 0) | (np.diff(row_at, prepend=0) > 0)))
     columns = np.maximum(stated, 1)[anchors] + places - anchors
     filled = np.flatnonzero(sizes > WORD + 1)
-    values = Texts(buffer, starts + WORD, sizes - WORD).at(filled)
-    return Cells(numbers, row_at[filled], columns[filled], readings[filled], values)
+    values = Spans(buffer, starts + WORD, sizes - WORD).at(filled)
+    return SheetCells(numbers, row_at[filled], columns[filled], readings[filled], values)
 
 
 def shared_strings(source: IO[bytes]) -> Iterator[str]:

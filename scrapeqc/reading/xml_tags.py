@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.reading.spans import WORD, Bytes, Numbers, words
+from scrapeqc.reading.spans import WORD, Numbers, words
+from scrapeqc.reading.texts import Bytes
 
 # More than is ever looked at past a tag's start.
 _PADDING = b"<" * 128

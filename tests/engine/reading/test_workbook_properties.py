@@ -10,7 +10,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from scrapeqc.reading import workbook_cells, workbook_csv, workbook_xml, xml_packing
 from scrapeqc.reading.limits import Budget
-from scrapeqc.reading.spans import Texts, gathered
+from scrapeqc.reading.spans import Spans, gathered
 from scrapeqc.reading.workbook_cells import Workbook
 from scrapeqc.reading.workbook_numbers import NumberFormat
 from tests.engine.reading.sheets import SHEET, RandomSheet, damaged, workbook
@@ -89,7 +89,7 @@ def test_dates_read_together_are_those_that_openpyxl_gives(epoch, pattern):
     random, shown = Random(0), NumberFormat(pattern, epoch)
     serials = [61, 2_900_000, 45_000.9999999999, 45_000 + 0.5 / 86_400_000]
     serials += [round(random.uniform(61, 2_900_000), random.randrange(12)) for _ in range(3000)]
-    found = shown.numbers(Texts.of(map(repr, serials))).decoded()
+    found = shown.numbers(Spans.of(map(repr, serials))).decoded()
     assert found == list(map(shown._serial, serials))
 
 
@@ -99,7 +99,7 @@ def test_numbers_are_written_as_python_writes_them():
     floats += filter(math.isfinite, struct.unpack("200d", random.randbytes(1600)))
     for number in [*floats, -0.0, 0, 2**63, -(10**30)]:
         written = f"{number:.17E}" if type(number) is float else str(number)
-        assert shown.numbers(Texts.of([written, "1"])).decoded() == [str(number), "1"]
+        assert shown.numbers(Spans.of([written, "1"])).decoded() == [str(number), "1"]
 
 
 def test_spans_are_gathered_in_order():
