@@ -1,9 +1,11 @@
 """Exports a table with an entity id for each record, or with one record for each entity."""
 
+import itertools
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from scrapeqc.browsing import find_table, flatten
 from scrapeqc.disk import replacing
@@ -12,10 +14,13 @@ from scrapeqc.errors import InputError
 from scrapeqc.exporting.names import Names
 from scrapeqc.exporting.sheet import Sheet
 from scrapeqc.exporting.writing import WRITERS, require_format
+from scrapeqc.reading.fields import Field
 from scrapeqc.reading.part import scratch_file
-from scrapeqc.reading.records import Numeral, Record, read_records
+from scrapeqc.reading.records import encode, read_json_lines, read_records
 from scrapeqc.reading.sources import PathLike, Source, Table, open_run
 from scrapeqc.wording import counted
+
+RecordT = TypeVar("RecordT")
 
 
 def export_entities(
@@ -47,49 +52,35 @@ class _EntitySheet(Sheet):
         self, table: Table, rows: list[int] | None, scratch: Path, resolution: Resolution
     ) -> None:
         super().__init__(table, rows, scratch)
-        self._resolution = resolution
         names = Names()
         for key in {str(field.path[0]).casefold() for field in table.fields}:
             names.claim(key)
-        self._key = names.claim("entity_id")
-
-    @property
-    def header(self) -> list[str]:
-        return [self._key, *super().header]
-
-    @property
-    def json_files(self) -> list[Path]:
-        return []
-
-    def records(self) -> Iterator[Record]:
-        for _, entity, record in _resolved(self._table, self._resolution, self._rows):
-            yield {self._key: Numeral(entity), **record}
-
-    def lines(self) -> Iterator[list[Any]]:
-        entities = self._resolution.entities
-        ids = entities if self._rows is None else [entities[row] for row in self._rows]
-        # The lines come first, so that they are read to their end and a wrong table is noticed.
-        return ([Numeral(id), *line] for line, id in zip(super().lines(), ids, strict=True))
+        key = names.claim("entity_id")
+        self._fields.insert(0, Field((key,)))
+        self.is_staged, self._staged = True, scratch_file(scratch)
+        lines = itertools.chain.from_iterable(read_json_lines(table, rows))
+        ids = resolution.entities if rows is None else [resolution.entities[row] for row in rows]
+        start = b"{" + encode(key)
+        with self._staged.open("wb") as file:
+            for line, id in _with_entities(lines, ids):
+                comma = b"" if line.startswith(b"{}") else b","
+                file.write(b"%b:%d%b%b" % (start, id, comma, line[1:]))
 
 
-def _resolved(
-    table: Table, resolution: Resolution, rows: Sequence[int] | None = None
-) -> Iterator[tuple[int, int, Record]]:
-    """Each record, after its row and its entity."""
-    row, records = -1, resolution.records
-    for row, record in read_records(table, rows):
-        if row >= records:
-            break
-        yield row, resolution.entities[row], record
-    if rows is None and row + 1 != records:
-        raise InputError(f"this is not the table of {counted(records, 'record')} that was resolved")
+def _with_entities(records: Iterable[RecordT], ids: Sequence[int]) -> Iterator[tuple[RecordT, int]]:
+    for record, id in itertools.zip_longest(records, ids):
+        if record is None or id is None:
+            count = counted(len(ids), "record")
+            raise InputError(f"this is not the table of {count} that was resolved")
+        yield record, id
 
 
 def _fullest_rows(table: Table, resolution: Resolution) -> list[int]:
     placeholders = {(d.field, d.value) for d in resolution.defaults if d.kind == "placeholder"}
+    sizes = Counter(resolution.entities)
     best: dict[int, tuple[int, int]] = {}
-    for row, entity, record in _resolved(table, resolution):
-        cells = flatten(record).items()
+    for (row, record), entity in _with_entities(read_records(table), resolution.entities):
+        cells = flatten(record).items() if sizes[entity] > 1 else ()
         filled = sum(bool(cell[1].strip()) and cell not in placeholders for cell in cells)
         if entity not in best or filled > best[entity][0]:
             best[entity] = filled, row

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from scrapeqc.exporting.json_blocks import as_blocks, compacted, read_blocks
+from scrapeqc.exporting.json_blocks import compacted, json_blocks
 from scrapeqc.exporting.opening import Opener
 from scrapeqc.reading.batches import Batch
 from scrapeqc.reading.cells import Kind
@@ -16,7 +16,7 @@ from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.records import Record, read_json_lines, read_records
+from scrapeqc.reading.records import read_json_lines
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import Table
 
@@ -55,14 +55,11 @@ class Sheet:
 
     @property
     def json_files(self) -> list[Path]:
-        """Files whose lines are just these records. Without any, `records` gives them."""
+        """Files whose lines are just these records."""
         if not self.is_staged:
             return [part.path for part in self._table.parts]
         self._staged = self._staged or _stage(self._table, self._rows, self.scratch)
         return [self._staged]
-
-    def records(self) -> Iterator[Record]:
-        return (record for _, record in read_records(self._table, self._rows))
 
     def lines(self) -> Iterator[Sequence[Any]]:
         """Each record's values, in the order of the header, for `encode`."""
@@ -70,9 +67,8 @@ class Sheet:
 
     def _blocks_of_lines(self) -> Iterator[Iterable[Sequence[Any]]]:
         opener = Opener([field.path for field in self._fields], self._spread)
-        blocks = read_blocks(self.json_files) if self.json_files else as_blocks(self.records())
         with connect(self.scratch) as connection:
-            for block in blocks:
+            for block in json_blocks(self.json_files):
                 try:
                     yield opener.lines(block)
                 except msgspec.DecodeError:

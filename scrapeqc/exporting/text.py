@@ -12,7 +12,7 @@ import msgspec
 
 from scrapeqc.browsing import text_of
 from scrapeqc.exporting.blocks import Column, blocks
-from scrapeqc.exporting.json_blocks import as_blocks, compacted, read_blocks
+from scrapeqc.exporting.json_blocks import compacted, json_blocks
 from scrapeqc.exporting.sheet import Sheet
 from scrapeqc.reading.database import connect
 from scrapeqc.reading.records import Numeral
@@ -28,9 +28,7 @@ _check = msgspec.json.Decoder(msgspec.Raw).decode
 
 def write_jsonl(sheet: Sheet, target: Path) -> None:
     """`target` is in the scratch folder, and may take the place of the sheet's staged copy."""
-    if not sheet.json_files:
-        _write(target, as_blocks(sheet.records()))
-    elif sheet.is_staged:
+    if sheet.is_staged:
         sheet.json_files[0].replace(target)
     else:
         _copy_lines(sheet, target)
@@ -38,10 +36,10 @@ def write_jsonl(sheet: Sheet, target: Path) -> None:
 
 def _copy_lines(sheet: Sheet, target: Path) -> None:
     try:
-        _write(target, map(_checked, read_blocks(sheet.json_files)))
+        _write(target, map(_checked, json_blocks(sheet.json_files)))
     except msgspec.DecodeError:
         with connect(sheet.scratch) as connection:
-            _write(target, (compacted(connection, own) for own in read_blocks(sheet.json_files)))
+            _write(target, (compacted(connection, own) for own in json_blocks(sheet.json_files)))
 
 
 def _checked(block: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """What a scan hands to its consumer, and the pieces that both ways of scanning share."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -85,15 +85,6 @@ class Pass:
 
     def probes(self, field: Field) -> Sequence[Probe]:
         return self.interest.probes.get(field.name, ())
-
-    def chunks(self, sql: str) -> Iterator[Any]:
-        stream = self.connection.sql(sql).__arrow_c_stream__()
-        import nanoarrow  # only now, while DuckDB is at work on the first chunk
-
-        try:
-            yield from nanoarrow.c_array_stream(stream)
-        except nanoarrow._utils.NanoarrowException as error:
-            raise duckdb.Error(str(error)) from error
 
     def heed(self, surprise: NDArray[Any], padded: NDArray[Any]) -> None:
         if surprise.any():

@@ -2,13 +2,12 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
 
 import duckdb
 import msgspec
 
 from scrapeqc.reading.cells import Kind
-from scrapeqc.reading.database import SurpriseError
+from scrapeqc.reading.database import SurpriseError, arrow_chunks
 from scrapeqc.reading.part import Part
 from scrapeqc.reading.query import Query, literal
 from scrapeqc.reading.texts import Texts
@@ -24,7 +23,7 @@ def csv_lines(
     if not keys:
         return
     unfinished = b""
-    for chunk in _chunks(connection, query.select([_piece(part, query, keys)])):
+    for chunk in arrow_chunks(connection, query.select([_piece(part, query, keys)])):
         (pieces,) = chunk.children
         if pieces.view().null_count:
             raise SurpriseError
@@ -32,16 +31,6 @@ def csv_lines(
         lines[0] = unfinished + lines[0]
         unfinished = b"" if lines[-1].endswith(b"\n") else lines.pop()
         yield lines
-
-
-def _chunks(connection: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Any]:
-    stream = connection.sql(sql).__arrow_c_stream__()
-    import nanoarrow  # only now, while DuckDB is at work on the first chunk
-
-    try:
-        yield from nanoarrow.c_array_stream(stream)
-    except nanoarrow._utils.NanoarrowException as error:
-        raise duckdb.Error(str(error)) from error
 
 
 def _piece(part: Part, query: Query, keys: list[str]) -> str:
@@ -58,6 +47,6 @@ def _piece(part: Part, query: Query, keys: list[str]) -> str:
         THEN concat([{", ".join(starts)}][{at}], {token}, {end}) END"""
     if not part.surveyed:
         return piece
-    # A surveyed file comes 131,072 rows at a time, so a long piece takes up more rows.
+    # A surveyed file may come 131,072 rows at a time, so a long piece takes up more rows.
     named = query.define(piece, *cell.names, *query.surprises)
     return f"unnest(list_resize([{named}], 1 + strlen({named}) // {_BYTES_FOR_A_ROW}, ''))"

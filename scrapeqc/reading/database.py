@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -81,6 +82,16 @@ class Connections:
         self._pool.shutdown()
         for unused in self._spare:
             unused.result()[0].close()
+
+
+def arrow_chunks(connection: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Any]:
+    stream = connection.sql(sql).__arrow_c_stream__()
+    import nanoarrow  # only now, while DuckDB is at work on the first chunk
+
+    try:
+        yield from nanoarrow.c_array_stream(stream)
+    except nanoarrow._utils.NanoarrowException as error:
+        raise duckdb.Error(str(error)) from error
 
 
 # What a query can raise for a file that a survey would mend or explain.

@@ -14,6 +14,7 @@ from scrapeqc.reading.batches import (
     to_numpy,
 )
 from scrapeqc.reading.cells import Kind
+from scrapeqc.reading.database import arrow_chunks
 from scrapeqc.reading.head import head_values
 from scrapeqc.reading.lane_values import column_of, outputs_of
 from scrapeqc.reading.part import Part
@@ -64,7 +65,7 @@ def lane_batches(scan: Pass) -> Iterator[Batch]:
         if probes := scan.probes(field):
             outputs.append(probe_bits(cell, probes, len(probes)))
     next_row = scan.first_row
-    for chunk in scan.chunks(query.select(outputs)):
+    for chunk in arrow_chunks(scan.connection, query.select(outputs)):
         arrays = iter(chunk.children)
         surprise, padded, chosen, sizes, missed = map(to_numpy, itertools.islice(arrays, 5))
         scan.heed(surprise, padded)

@@ -17,6 +17,7 @@ from scrapeqc.reading.batches import (
     to_numpy,
 )
 from scrapeqc.reading.cells import Cell, Probe
+from scrapeqc.reading.database import arrow_chunks
 from scrapeqc.reading.query import Query, any_of
 from scrapeqc.reading.texts import Rows, Texts
 
@@ -40,7 +41,8 @@ def spread_batches(scan: Pass) -> Iterator[Batch]:
         _probed(query, cell, list(map(scan.probes, fields))),
         f"CASE WHEN {sampled} THEN {cell.text} END",
     ]
-    chunks, next_row, width = scan.chunks(query.select(outputs)), scan.first_row, len(fields) or 1
+    chunks = arrow_chunks(scan.connection, query.select(outputs))
+    next_row, width = scan.first_row, len(fields) or 1
     for (surprise, padded, starts, chosen, sizes, *values), texts in _by_field(chunks, width):
         scan.heed(surprise, padded)
         rows = np.cumsum(starts[0], dtype=np.int64) + (next_row - 1)
