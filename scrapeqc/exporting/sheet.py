@@ -85,7 +85,7 @@ def _stage(table: Table, rows: Sequence[int] | None, scratch: Path) -> Path:
     while True:
         before = surveyed()
         with path.open("wb") as file:
-            for lines in read_json_lines(table, rows):
+            for lines in read_json_lines(table, rows, provisional=rows is None):
                 if surveyed() != before:
                     break
                 file.write(b"".join(lines))

@@ -57,6 +57,11 @@ class Cells(NamedTuple):
         ends = self.ends[:count]
         return Cells(self.data[: ends[-1, -1] + 1 if len(ends) else 0], ends)
 
+    @property
+    def has_line_breaks(self) -> bool:
+        """Whether any cell holds one."""
+        return bool(np.count_nonzero((self.data == LF) | (self.data == CR)) > len(self.ends))
+
     def spans(self) -> tuple[Rows, Rows]:
         """Where each cell starts and ends, inside its quotes."""
         return self._unquoted(starts_of(self.ends.ravel()).reshape(self.ends.shape), self.ends)

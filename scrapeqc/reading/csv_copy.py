@@ -30,6 +30,7 @@ class Copier:
         self.columns = Columns(self._width)
         # The size of the largest batch of rows, which no row exceeds.
         self.longest = 0
+        self.has_line_breaks = False
         self._lines: list[str] = []
         self._characters = self._last_line = 0
         # The latest rows wait, since they may end in totals.
@@ -81,6 +82,7 @@ class Copier:
             self._target.write(self._held.data.tobytes())
             self.columns.add(self._held)
             self.longest = max(self.longest, len(self._held.data))
+            self.has_line_breaks = self.has_line_breaks or self._held.has_line_breaks
         self._held = cells
 
     def _ends_in_totals(self, held: Cells, copy: Path) -> bool:

@@ -45,8 +45,6 @@ def _piece(part: Part, query: Query, keys: list[str]) -> str:
     end = f"CASE WHEN {at} = {len(keys)} THEN '}}\n' END"
     piece = f"""CASE WHEN {part.surprise(query)} = 0
         THEN concat([{", ".join(starts)}][{at}], {token}, {end}) END"""
-    if not part.surveyed:
-        return piece
-    # A surveyed file may come 131,072 rows at a time, so a long piece takes up more rows.
+    # A serial scan comes 131,072 rows at a time, so a long piece takes up more rows.
     named = query.define(piece, *cell.names, *query.surprises)
-    return f"unnest(list_resize([{named}], 1 + strlen({named}) // {_BYTES_FOR_A_ROW}, ''))"
+    return f"unnest(list_resize([{named}], 1 + strlen(concat({named})) // {_BYTES_FOR_A_ROW}, ''))"

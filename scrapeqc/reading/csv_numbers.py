@@ -88,6 +88,12 @@ class Evidence:
     def is_filled(self) -> bool:
         return self != Evidence()
 
+    def may_be_respelled(self, separator: str) -> bool:
+        """`1.500` is, if any column turns out to have decimal commas."""
+        return bool(
+            self.spelled or (separator != "," and self.either_point and not self.only_point)
+        )
+
     @property
     def is_numeric(self) -> bool:
         marked = self.only_point + self.only_comma + self.either_point + self.either_comma
@@ -107,7 +113,7 @@ def choose_spellings(
         own_lean = seen.only_comma - seen.only_point
         # Where commas separate cells, a decimal comma is the scraper's fault, not the format.
         if separator != "," and (own_lean or lean or (separator == ";") * seen.either_comma) > 0:
-            if seen.spelled or (seen.either_point and not seen.only_point):
+            if seen.may_be_respelled(separator):
                 chosen[name] = _COMMA
         elif seen.only_comma:
             report.note(f"{printable(name)} has values like 12,5, which were read as text")

@@ -42,7 +42,7 @@ class CsvPart(Part):
         self._only_text = only_text
         self._numeric: set[str] = set()
         self._padded: set[Field] = set()
-        self._is_serial = False
+        self._is_serial = self._has_long_rows = False
         self._long: set[Field] = set()
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
@@ -64,7 +64,10 @@ class CsvPart(Part):
             columns = Columns(len(grid.names))
             columns.add(Cells.parse("".join(map(line_of, rows)).encode(), len(grid.names)))
             pairs = zip(grid.header, columns.evidence(), strict=True)
-            if all((name or seen.is_filled) and not seen.spelled for name, seen in pairs):
+            if all(
+                (name or seen.is_filled) and not seen.may_be_respelled(self._separator)
+                for name, seen in pairs
+            ):
                 self._learn(grid, columns)
                 return
         self.survey()
@@ -83,7 +86,10 @@ class CsvPart(Part):
             respell(spelled, copy, len(names), spellings)
             spelled.unlink()
         self.path, self._separator, self.surveyed = copy, SEPARATOR, True
-        self._is_serial = not 2 * copier.longest < _BUFFER_BYTES < copy.stat().st_size
+        self._has_long_rows = 2 * copier.longest >= _BUFFER_BYTES
+        # A small copy may yet be joined by others, of which nothing is known here.
+        is_small = copy.stat().st_size <= _BUFFER_BYTES
+        self._is_serial = copier.has_line_breaks or self._has_long_rows or is_small
 
     def _learn(self, grid: Grid, columns: Columns) -> None:
         self._header = grid.header
@@ -122,16 +128,23 @@ class CsvPart(Part):
         ]
 
     def query(self) -> Query:
+        return self._query(self._is_serial)
+
+    def streaming_query(self) -> Query:
+        """A thread can take a line in a cell for a row, which DuckDB reports only at the end."""
+        return self._query(self._is_serial or not self.surveyed)
+
+    def _query(self, is_serial: bool) -> Query:
         if not self._columns:
             return Query("range(0)")
         columns = list(self._columns.values())
-        buffer = 4 * limits.RECORD_BYTES if self._is_serial else _BUFFER_BYTES
+        buffer = 4 * limits.RECORD_BYTES if self._has_long_rows else _BUFFER_BYTES
         buffer = min(buffer, self.path.stat().st_size + 64)
         query = Query(
             f"""read_csv({file_literal(self.path)}, auto_detect = false, header = true,
             delim = {literal(self._separator)}, quote = '"', escape = '"', compression = 'none',
             hive_partitioning = false, max_line_size = {buffer},
-            buffer_size = {buffer}, parallel = {not self._is_serial},
+            buffer_size = {buffer}, parallel = {not is_serial},
             columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
         )
         names = ", ".join(map(literal, self._header))
@@ -168,11 +181,6 @@ class CsvPart(Part):
                 THEN regexp_matches({cell.text}, {literal(MARK)}) ELSE false END"""
         )
         return cell
-
-    def slow_down(self) -> bool:
-        """DuckDB gives up where a thread has lost its place in a cell of several lines."""
-        was_parallel, self._is_serial = not self._is_serial, True
-        return was_parallel
 
     def missed(self, field: Field) -> None:
         """Spaces around cells are the likeliest cause, and the cheapest to allow for."""

@@ -99,8 +99,7 @@ UNEXPECTED = (SurpriseError, duckdb.Error)
 
 
 def recover(part: Part, error: Exception) -> None:
-    """Get the part ready to be read again, or refuse it if nothing is left to try."""
-    if not part.surveyed:
-        part.survey()
-    elif not part.slow_down():
+    """Survey the part, after which it can be read again, or refuse it if that was done."""
+    if part.surveyed:
         raise InputError(f"{part.name} could not be read: {printable(str(error), 300)}") from error
+    part.survey()

@@ -163,9 +163,10 @@ class JsonStream:
 
 
 def _as_lines(elements: list[msgspec.Raw]) -> bytes:
-    """Empty unless all are objects. Valid JSON has no NUL, and its line breaks are white space."""
-    lines = np.frombuffer(bytearray(b"\0").join([*elements, b""]), np.uint8)
-    controls = np.flatnonzero(lines < ord(" "))
-    ends = controls[lines[controls] == 0]
-    lines[controls], lines[ends] = ord(" "), ord("\n")
-    return lines.tobytes() if (lines[ends - 1] == ord("}")).all() else b""
+    """Empty unless all are objects."""
+    lines = b"\n".join([*elements, b""])
+    data = np.frombuffer(lines, np.uint8)
+    ends = np.flatnonzero(data < ord(" "))
+    if len(ends) > len(elements):  # They are indented.
+        return _as_lines(_split(msgspec.json.format(b"[%b]" % b",".join(elements), indent=-1)))
+    return lines if (data[ends - 1] == ord("}")).all() else b""

@@ -69,7 +69,7 @@ class LineReader:
             if len(line := self._held.popleft()) >= limits.RECORD_BYTES:
                 raise limits.record_too_large(f"{self._name}, line {self._count}")
             # Files that were joined keep their byte-order marks.
-            yield self._count, line.decode(errors="surrogateescape").removeprefix("\ufeff")
+            yield self._count, line.decode(errors="surrogateescape").lstrip("\ufeff")
 
     def offer(self, take: Callable[[bytes, int], Taken]) -> None:
         """`take` gets blocks, each with its first line's number, until it leaves some of one."""

@@ -61,13 +61,13 @@ class Part(ABC):
     def shortcut(self, query: Query, field: Field, kind: Kind) -> Shortcut | None:
         """A cheaper cell for a field outside lists, if there is one for that kind."""
 
-    def slow_down(self) -> bool:
-        """Take a surer way to scan the surveyed copy, if there is one."""
-        return False
-
     def missed(self, field: Field) -> None:
         """The field's shortcut met a value that it cannot measure."""
         del self.plain[field]
+
+    def streaming_query(self) -> Query:
+        """As `query`, for a reader that passes rows on at once, and cannot start over."""
+        return self.query()
 
     def proved_query(self) -> Query:
         """As `query`, where a survey or an earlier pass has proved each record's own keys."""

@@ -75,13 +75,20 @@ def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tu
             yield from zip(block.rows[start : start + _LINES_AT_ONCE], records, strict=True)
 
 
-def read_json_lines(table: Table, rows: Sequence[int] | None = None) -> Iterator[list[bytes]]:
-    """The same records as lines of compact JSON, some at a time."""
-    for connection, part, _, lines in _blocks(table, rows):
+def read_json_lines(
+    table: Table, rows: Sequence[int] | None = None, *, provisional: bool = False
+) -> Iterator[list[bytes]]:
+    """The same records as lines of compact JSON, some at a time.
+
+    `provisional` lines come faster, but hold only if all are read and no survey comes between.
+    """
+    for connection, part, _, lines in _blocks(table, rows, provisional):
         yield [compact(connection, line) for line in lines] if isinstance(part, JsonPart) else lines
 
 
-def _blocks(table: Table, rows: Sequence[int] | None) -> Iterator[_Block]:
+def _blocks(
+    table: Table, rows: Sequence[int] | None, provisional: bool = False
+) -> Iterator[_Block]:
     wanted = None if rows is None else sorted(set(map(int, rows)))
     first_row = 0
     for part in table.parts:
@@ -91,7 +98,7 @@ def _blocks(table: Table, rows: Sequence[int] | None) -> Iterator[_Block]:
         assert table.connections
         with table.connections.take(len(part.fields)) as connection:
             last = -1
-            for found, lines in _sound_lines(connection, part, own_rows):
+            for found, lines in _sound_lines(connection, part, own_rows, provisional):
                 yield _Block(connection, part, [first_row + row for row in found], lines)
                 last = found[-1]
                 if own_rows and last == own_rows[-1]:
@@ -101,14 +108,15 @@ def _blocks(table: Table, rows: Sequence[int] | None) -> Iterator[_Block]:
 
 
 def _sound_lines(
-    connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None
+    connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None, provisional: bool
 ) -> Iterator[tuple[Sequence[int], list[bytes]]]:
     """A survey changes nothing before the record that called for it, so reading can resume."""
     wanted, given = set(rows or ()), -1
     in_sql = rows if len(wanted) <= _MOST_ROWS_IN_SQL else None
     while True:
         try:
-            for found, lines in _lines_of(connection, part, in_sql):
+            query = part.query() if provisional else part.streaming_query()
+            for found, lines in _lines_of(connection, part, query, in_sql):
                 kept = [
                     at
                     for at, row in enumerate(found)
@@ -124,13 +132,12 @@ def _sound_lines(
 
 
 def _count(connection: duckdb.DuckDBPyConnection, part: Part) -> int:
-    return int(connection.execute(part.query().select(["count(*)"])).fetchall()[0][0])
+    return int(connection.execute(part.streaming_query().select(["count(*)"])).fetchall()[0][0])
 
 
 def _lines_of(
-    connection: duckdb.DuckDBPyConnection, part: Part, rows: list[int] | None
+    connection: duckdb.DuckDBPyConnection, part: Part, query: Query, rows: list[int] | None
 ) -> Iterator[tuple[Sequence[int], list[bytes]]]:
-    query = part.query()
     if rows is not None:
         query.keep_rows(rows, or_surprising=not part.surveyed)
     read = _json_lines if isinstance(part, JsonPart) else csv_lines

@@ -7,7 +7,7 @@ import random
 import pytest
 
 import scrapeqc
-from scrapeqc.reading import csv_part, lines
+from scrapeqc.reading import csv_copy, csv_part, lines
 from scrapeqc.reading.lines import LineReader
 
 USUAL_CELLS = [
@@ -110,11 +110,39 @@ def test_a_header_is_repeated_below_an_index_with_no_name(measure):
     assert (profile.rows, profile.metrics["column_1_dist"]) == (60_000, 30_000)
 
 
-def test_cells_whose_lines_look_like_rows_stay_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(csv_part, "_BUFFER_BYTES", 2**20)
-    path = tmp_path / "run.csv"
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("above", ["", "\n"], ids=["clean", "tidied"])
+def test_cells_whose_lines_look_like_rows_stay_whole(tmp_path, monkeypatch, above, seed):
+    """DuckDB's threads each start at a buffer, and may take a line in a cell for a row."""
+    chance, path = random.Random(seed), tmp_path / "run.csv"
+    monkeypatch.setattr(lines, "HEAD_BYTES", 0)
+    monkeypatch.setattr(csv_copy, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(csv_part, "_BUFFER_BYTES", chance.randint(4000, 9000))
+    width = chance.choice([1, 3])
+    texts = [f"Review {n}" if n < 20 else f"\nReview {n}\nWorks well\n" for n in range(3000)]
+    rows = [[text, "b", "c"][:width] for text in [*texts, "The end"]]
     with path.open("w", newline="") as file:
-        rows = [["a\x1f1\n" * 500 + "b", n] for n in range(3000)]
-        csv.writer(file).writerows([["text", "n"], [], *rows])
+        file.write(above)
+        csv.writer(file).writerows([["text", "other", "last"][:width], *rows])
+    expected = [row[0].strip() for row in rows]
     metrics = scrapeqc.profile(path).metrics
-    assert (metrics["rows"], metrics["text_dist"], metrics["n_dist"]) == (3000, 1, 3000)
+    assert metrics["rows"] == metrics["text_dist"] == len(rows)
+    assert [record["text"] for _, record in scrapeqc.records(path)] == expected
+    some = sorted(chance.sample(range(len(rows)), 5))
+    found = [(row, record["text"]) for row, record in scrapeqc.records(path, rows=some)]
+    assert found == [(row, expected[row]) for row in some]
+    exported = scrapeqc.export(path, tmp_path / "out.jsonl", "jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in exported] == expected
+
+
+def test_a_rule_sees_a_column_as_the_late_commas_of_another_make_it(tmp_path):
+    path = tmp_path / "run.csv"
+    path.write_text("n;p;t\n" + "7;1.500;120\n" * 30_000 + "7;1.500;12,5\n" * 5)
+    rules = {"rules": [{"rule": "custom", "field": "p", "max": 100}]}
+    [test] = scrapeqc.validate(path, rules)
+    assert (scrapeqc.profile(path).metrics["p_avg"], test.failed) == (1500, 30_005)
+
+
+def test_a_byte_order_mark_may_be_doubled(measure):
+    assert list(measure('\ufeff\ufeff"id","a"\r\n1,2\r\n', "run.csv").fields) == ["id", "a"]

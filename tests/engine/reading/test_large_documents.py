@@ -102,3 +102,10 @@ def test_all_records_decide_whether_keys_are_data(measure, any_size, first, late
     records = [{"sizes": sizes} for sizes in (first * 3 + later * 3)]
     assert list(measure(json.dumps(records), "run.json").fields) == fields
     assert list(measure("\n".join(map(json.dumps, records))).fields) == fields
+
+
+def test_an_indented_array_is_exported_without_its_indentation(tmp_path):
+    path = tmp_path / "run.json"
+    path.write_text(json.dumps([{"id": n, "t": "a  b"} for n in range(20_000)], indent=4))
+    lines = scrapeqc.export(path, tmp_path / "out.jsonl", "jsonl").read_text().splitlines()
+    assert (len(lines), lines[1]) == (20_000, '{"id":1,"t":"a  b"}')
