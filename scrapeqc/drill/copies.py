@@ -1,6 +1,5 @@
 """A copy of one table as JSON Lines, with a sample that shows what its fields hold."""
 
-import itertools
 import math
 import random
 import re
@@ -13,7 +12,7 @@ from typing import Any
 import msgspec
 
 from scrapeqc.reading.fields import Field, KeyPath, table_prefix
-from scrapeqc.reading.records import Numeral, Record, read_json_lines
+from scrapeqc.reading.records import Numeral, Record, copy_json_lines
 from scrapeqc.reading.sources import Table
 
 BLOCK_BYTES = 2**17
@@ -98,9 +97,8 @@ class Copy:
 
 def copy_table(table: Table, path: Path) -> Copy:
     rows, size, sample, chance = 0, 0, [], random.Random(0)
-    with path.open("wb", BLOCK_BYTES) as file:
-        for rows, line in enumerate(itertools.chain.from_iterable(read_json_lines(table)), 1):
-            file.write(line)
+    with copy_json_lines(table, None, path).open("rb", BLOCK_BYTES) as file:
+        for rows, line in enumerate(file, 1):
             if rows <= _SAMPLED_RECORDS and size < _SAMPLED_BYTES:
                 sample.append(line)
                 size += len(line)

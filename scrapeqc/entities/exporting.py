@@ -16,7 +16,7 @@ from scrapeqc.exporting.sheet import Sheet
 from scrapeqc.exporting.writing import WRITERS, require_format
 from scrapeqc.reading.fields import Field
 from scrapeqc.reading.part import scratch_file
-from scrapeqc.reading.records import encode, read_json_lines, read_records
+from scrapeqc.reading.records import encode, read_records
 from scrapeqc.reading.sources import PathLike, Source, Table, open_run
 from scrapeqc.wording import counted
 
@@ -57,14 +57,15 @@ class _EntitySheet(Sheet):
             names.claim(key)
         key = names.claim("entity_id")
         self._fields.insert(0, Field((key,)))
+        plain = self._stage()
         self.is_staged, self._staged = True, scratch_file(scratch)
-        lines = itertools.chain.from_iterable(read_json_lines(table, rows))
         ids = resolution.entities if rows is None else [resolution.entities[row] for row in rows]
         start = b"{" + encode(key)
-        with self._staged.open("wb") as file:
+        with plain.open("rb") as lines, self._staged.open("wb") as file:
             for line, id in _with_entities(lines, ids):
                 comma = b"" if line.startswith(b"{}") else b","
                 file.write(b"%b:%d%b%b" % (start, id, comma, line[1:]))
+        plain.unlink()
 
 
 def _with_entities(records: Iterable[RecordT], ids: Sequence[int]) -> Iterator[tuple[RecordT, int]]:

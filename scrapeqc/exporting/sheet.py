@@ -16,7 +16,7 @@ from scrapeqc.reading.fields import Field, KeyPath
 from scrapeqc.reading.json_part import JsonPart
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.query import Query
-from scrapeqc.reading.records import read_json_lines
+from scrapeqc.reading.records import copy_json_lines
 from scrapeqc.reading.scan import scan
 from scrapeqc.reading.sources import Table
 
@@ -34,7 +34,8 @@ class Sheet:
         if any(are_json) or rows is not None:
             seen = scan(table, _Objects)
         else:
-            seen, self._staged = _Objects(), _stage(table, rows, scratch)
+            seen = _Objects()
+            self._stage()
         opened = _parents(table.fields)
         self._spread = opened - seen.unopened
         self._fields = [
@@ -58,8 +59,12 @@ class Sheet:
         """Files whose lines are just these records."""
         if not self.is_staged:
             return [part.path for part in self._table.parts]
-        self._staged = self._staged or _stage(self._table, self._rows, self.scratch)
-        return [self._staged]
+        return [self._stage()]
+
+    def _stage(self) -> Path:
+        if not self._staged:
+            self._staged = copy_json_lines(self._table, self._rows, scratch_file(self.scratch))
+        return self._staged
 
     def lines(self) -> Iterator[Sequence[Any]]:
         """Each record's values, in the order of the header, for `encode`."""
@@ -73,24 +78,6 @@ class Sheet:
                     yield opener.lines(block)
                 except msgspec.DecodeError:
                     yield opener.lines(compacted(connection, block))
-
-
-def _stage(table: Table, rows: Sequence[int] | None, scratch: Path) -> Path:
-    """Starts over after a survey, which may change how earlier records are read."""
-
-    def surveyed() -> list[bool]:
-        return [part.surveyed for part in table.parts]
-
-    path = scratch_file(scratch)
-    while True:
-        before = surveyed()
-        with path.open("wb") as file:
-            for lines in read_json_lines(table, rows, provisional=rows is None):
-                if surveyed() != before:
-                    break
-                file.write(b"".join(lines))
-        if surveyed() == before:
-            return path
 
 
 class _Objects:

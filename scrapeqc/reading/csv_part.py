@@ -31,6 +31,7 @@ _TAIL_BYTES = 2**21
 # DuckDB makes one batch of a buffer where a line may be as long. Smaller batches cost more calls,
 # and larger ones more memory.
 _BUFFER_BYTES = 7 * 2**20
+_LAST_BUFFERS, _BUFFERS_TRIED = 3, 100
 
 
 class CsvPart(Part):
@@ -43,6 +44,7 @@ class CsvPart(Part):
         self._numeric: set[str] = set()
         self._padded: set[Field] = set()
         self._is_serial = self._has_long_rows = False
+        self._buffer = _BUFFER_BYTES
         self._long: set[Field] = set()
         self._header: list[str] = []
         self._columns: dict[Field, str] = {}
@@ -69,8 +71,18 @@ class CsvPart(Part):
                 for name, seen in pairs
             ):
                 self._learn(grid, columns)
+                self._plan_threads()
                 return
         self.survey()
+
+    def _plan_threads(self) -> None:
+        """Among cells of several lines, DuckDB's threads can miscount rows with no error.
+
+        They do so in a lone column, and where one of the last buffers ends inside a \\r\\n.
+        """
+        sizes = range(_BUFFER_BYTES, _BUFFER_BYTES + _BUFFERS_TRIED)
+        safe = next((size for size in sizes if not _ends_a_buffer_in_cr(self.path, size)), None)
+        self._buffer, self._is_serial = safe or _BUFFER_BYTES, not safe or len(self._columns) == 1
 
     def survey(self) -> None:
         source = as_utf8(self.name, self.path, self.scratch, self.report)
@@ -138,7 +150,7 @@ class CsvPart(Part):
         if not self._columns:
             return Query("range(0)")
         columns = list(self._columns.values())
-        buffer = 4 * limits.RECORD_BYTES if self._has_long_rows else _BUFFER_BYTES
+        buffer = 4 * limits.RECORD_BYTES if self._has_long_rows else self._buffer
         buffer = min(buffer, self.path.stat().st_size + 64)
         query = Query(
             f"""read_csv({file_literal(self.path)}, auto_detect = false, header = true,
@@ -213,6 +225,15 @@ def _glance_at(text: str, only_text: bool) -> HeadValue:
     if text.lower() in ("true", "false"):
         return Kind.BOOLEAN, text.lower()
     return Kind.NUMBER if NUMBER.fullmatch(text) else Kind.TEXT, text
+
+
+def _ends_a_buffer_in_cr(path: Path, buffer: int) -> bool:
+    with path.open("rb") as file:
+        for end in range(buffer, path.stat().st_size, buffer)[-_LAST_BUFFERS:]:
+            file.seek(end - 1)
+            if file.read(1) == b"\r":
+                return True
+    return False
 
 
 def _last_row(path: Path, separator: str) -> list[str] | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
@@ -21,6 +22,8 @@ _MOST_ROWS_IN_SQL = 5_000
 _LINES_AT_ONCE = 64
 # The one whole number that `int` does not give back.
 _MINUS_ZERO = re.compile(rb"-0[\s,\]}]")
+# DuckDB takes these in any case. Matching strings too keeps them as they are.
+_NOT_FINITE = re.compile(r'("(?:[^"\\]|\\.)*")|-?(?:nan|infinity|inf)', re.IGNORECASE)
 
 
 class Numeral(str):
@@ -73,6 +76,23 @@ def read_records(table: Table, rows: Sequence[int] | None = None) -> Iterator[tu
             except ValueError:
                 records = [_forgiven(block.connection, line) for line in lines]
             yield from zip(block.rows[start : start + _LINES_AT_ONCE], records, strict=True)
+
+
+def copy_json_lines(table: Table, rows: Sequence[int] | None, path: Path) -> Path:
+    """Starts over after a survey, which may change how earlier records are read."""
+
+    def surveyed() -> list[bool]:
+        return [part.surveyed for part in table.parts]
+
+    while True:
+        before = surveyed()
+        with path.open("wb") as file:
+            for lines in read_json_lines(table, rows, provisional=rows is None):
+                if surveyed() != before:
+                    break
+                file.write(b"".join(lines))
+        if surveyed() == before:
+            return path
 
 
 def read_json_lines(
@@ -165,4 +185,5 @@ def _forgiven(connection: duckdb.DuckDBPyConnection, line: bytes) -> Any:
     try:
         return decode(text)
     except ValueError:
-        return decode(connection.execute("SELECT json(?)", [text]).fetchall()[0][0])
+        rewritten = connection.execute("SELECT json(?)", [text]).fetchall()[0][0]
+        return decode(_NOT_FINITE.sub(lambda match: match[1] or "null", rewritten))

@@ -129,3 +129,10 @@ def test_the_command_lists_each_fault(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "caught  The run stops early" in printed
     assert status == ("MISSED" in printed)
+
+
+def test_a_late_leading_zero_makes_a_whole_column_of_the_copy_text(tmp_path):
+    path = tmp_path / "run.csv"
+    path.write_text("name,zip\n" + f"{'x' * 300},1092\n" * 50_000 + "y,007\n")
+    zips = {json.loads(line)["zip"] for line in copy_of(path).path.read_text().splitlines()}
+    assert zips == {"1092", "007"}

@@ -242,3 +242,11 @@ def test_xlsx_uses_zip64_only_where_it_must(tmp_path, monkeypatch, limit, versio
         assert archive.testzip() is None
         assert archive.getinfo("xl/worksheets/sheet1.xml").extract_version == version
     assert len(read_back(path)) == 301
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(("start", "late"), [("\ufeff", "null"), ("", "nan"), ("", "-Inf")])
+def test_what_the_scan_of_a_large_file_forgives_is_exported(tmp_path, format, start, late):
+    content = start + f'{{"n":"{"x" * 100}","p":2}}\n' * 3000 + f'{{"n":"nan","p":{late}}}\n'
+    found = texts(exported(tmp_path, content, format))
+    assert (len(found), found[0], found[-1]) == (3002, ["n", "p"], ["nan", ""])

@@ -136,6 +136,15 @@ def test_cells_whose_lines_look_like_rows_stay_whole(tmp_path, monkeypatch, abov
     assert [json.loads(line)["text"] for line in exported] == expected
 
 
+def test_no_row_is_lost_where_the_last_buffer_would_split_a_line_break(measure):
+    row, header = b'"Review\nWorks, well\nok",b,c\r\n', b"text,b,"
+    header += b"c" * ((csv_part._BUFFER_BYTES - 1 - len(header)) % len(row)) + b"\r\n"
+    count = csv_part._BUFFER_BYTES // len(row) + 1000
+    content = header + row * count + b"end,b,c\r\n"
+    assert content[csv_part._BUFFER_BYTES - 1 :].startswith(b"\r\n")
+    assert measure(content, "run.csv").rows == count + 1
+
+
 def test_a_rule_sees_a_column_as_the_late_commas_of_another_make_it(tmp_path):
     path = tmp_path / "run.csv"
     path.write_text("n;p;t\n" + "7;1.500;120\n" * 30_000 + "7;1.500;12,5\n" * 5)
