@@ -4,7 +4,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 import requests
@@ -37,6 +37,14 @@ def upload_unreadable_run(portal, key):
     return run.json()["id"]
 
 
+@contextmanager
+def holding_the_lock(portal):
+    (path,) = portal.home.glob("*.sqlite3")
+    with closing(sqlite3.connect(path, timeout=30)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        yield
+
+
 @pytest.mark.slow
 def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_wedges(tmp_path):
     with smtp_server() as mailbox:
@@ -51,8 +59,11 @@ def test_an_alert_arrives_though_the_web_server_and_a_cluster_die_and_a_cluster_
             portal.child("config.wsgi").kill()
             portal.child("quick").kill()
             (sentinel,) = portal.child("scans").children()
-            for process in sentinel.children():
-                process.suspend()
+            # A process that froze with the lock would be replaced for that cause instead.
+            with holding_the_lock(portal):
+                for process in sentinel.children():
+                    process.suspend()
+                wait_for(lambda: {own.status() for own in sentinel.children()} == {"stopped"})
             wait_for(lambda: all_ended(before))
 
             key = printed.splitlines()[-1]
@@ -73,9 +84,7 @@ def test_idle_clusters_are_replaced_when_sqlite_stays_locked(portal):
     with portal.running("serve"):
         started(portal)
         idle = portal.child("scans")
-        (path,) = portal.home.glob("*.sqlite3")
-        with closing(sqlite3.connect(path, timeout=30)) as holder:
-            holder.execute("BEGIN IMMEDIATE")
+        with holding_the_lock(portal):
             wait_for(lambda: all_ended([idle]), seconds=150)
         wait_for(lambda: status(f"{portal.url}/readyz") == 200)
     assert "The scans cluster may be holding the database's lock" in portal.log.read_text()
