@@ -45,6 +45,8 @@ def _piece(part: Part, query: Query, keys: list[str]) -> str:
     end = f"CASE WHEN {at} = {len(keys)} THEN '}}\n' END"
     piece = f"""CASE WHEN {part.surprise(query)} = 0
         THEN concat([{", ".join(starts)}][{at}], {token}, {end}) END"""
+    if not query.is_serial:
+        return piece
     # A serial scan comes 131,072 rows at a time, so a long piece takes up more rows.
     named = query.define(piece, *cell.names, *query.surprises)
     return f"unnest(list_resize([{named}], 1 + strlen(concat({named})) // {_BYTES_FOR_A_ROW}, ''))"

@@ -157,7 +157,8 @@ class CsvPart(Part):
             delim = {literal(self._separator)}, quote = '"', escape = '"', compression = 'none',
             hive_partitioning = false, max_line_size = {buffer},
             buffer_size = {buffer}, parallel = {not is_serial},
-            columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})"""
+            columns = {{{", ".join(f"{column}: 'VARCHAR'" for column in columns)}}})""",
+            is_serial=is_serial,
         )
         names = ", ".join(map(literal, self._header))
         is_header = " AND ".join(

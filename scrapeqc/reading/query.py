@@ -24,8 +24,9 @@ def any_of(conditions: Sequence[str]) -> str:
 class Query:
     """Named values, stacked in layers so that DuckDB computes each of them once."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, *, is_serial: bool = False) -> None:
         self._source = source
+        self.is_serial = is_serial
         self._layers: list[list[str]] = []
         self._names: dict[str, str] = {}
         self._depths: dict[str, int] = {}
