@@ -23,7 +23,7 @@ class Copier:
     """Ordinary rows pass in bulk, and the others one by one through the grid."""
 
     def __init__(self, name: str, source: Path, separator: str, report: Report) -> None:
-        self._reader, self._separator, self._report = LineReader(name, source), separator, report
+        self._reader, self._separator = LineReader(name, source), separator
         rows = split_rows(name, self._reader, separator, report, whole=True)
         self.grid = Grid(name, rows, report)
         self._width = len(self.grid.names)
