@@ -21,8 +21,8 @@ def records_of(frame, scratch, monkeypatch):
 def test_a_timestamp_is_written_as_pandas_writes_it(tmp_path, monkeypatch, unit, zone):
     random = np.random.default_rng(0)
     moments = random.integers(-(4 * 10**9), 4 * 10**9, 300).astype("M8[s]").astype(f"M8[{unit}]")
-    moments[100:200] += random.integers(10**6, size=100) * 1000
-    moments[200:210] += 1
+    moments[100:200] += random.integers(10**6, size=100) * np.timedelta64(1000, unit)
+    moments[200:210] += np.timedelta64(1, unit)
     # Around the hour that Berlin had twice.
     moments[210:230] = np.datetime64("2026-10-24T23") + np.arange(20) * np.timedelta64(15, "m")
     moments[::9] = moments[280:] = "NaT"
