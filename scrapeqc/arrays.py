@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+Positions = NDArray[np.integer]
+
 _GROWTH = 8
 _MOST_SPARE_BYTES = 2**25
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from scrapeqc.arrays import run_starts
-from scrapeqc.entities.fields import Compared, Floats, Rows, Sort
+from scrapeqc.arrays import Floats, run_starts
+from scrapeqc.entities.fields import Compared, Rows, Sort
 from scrapeqc.entities.likeness import Likeness
 from scrapeqc.entities.spelling import WORD_BITS, grams_of, mix
 from scrapeqc.entities.threads import THREADS, by_spans

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from scrapeqc.arrays import run_starts
-from scrapeqc.entities.fields import Floats, Rows
+from scrapeqc.arrays import Floats, run_starts
+from scrapeqc.entities.fields import Rows
 
 Labels = NDArray[np.int32]
 # The mean score between two groups, and a record of each.

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from scipy.sparse import csr_array
 
+from scrapeqc.arrays import Mask, Positions
 from scrapeqc.entities.lexicon import Lexicon, Numbering, Numbers, sets_of
 from scrapeqc.entities.spelling import letter_sums, mix
-
-Mask = NDArray[np.bool_]
-Positions = NDArray[np.integer]
 
 _WITH_DIGIT = re.compile(r"\b[^\W\d]*\d\w*")
 _DIGITS = re.compile(r"\b\d+\b")

@@ -8,14 +8,13 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapeqc.arrays import distinct_in_order
+from scrapeqc.arrays import Floats, Positions, distinct_in_order
 from scrapeqc.entities.columns import Codes, Column
 from scrapeqc.entities.likeness import Likeness, edits_between
 from scrapeqc.entities.spelling import normalize
 from scrapeqc.entities.threads import by_spans
 
-Floats = NDArray[np.float32]
-Rows = NDArray[np.integer]
+Rows = Positions
 
 _VALUES_AT_ONCE, _PAIRS_AT_ONCE = 4096, 2**14
 _PROSE_LENGTH = 90

@@ -6,11 +6,10 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array
 
-from scrapeqc.entities.differences import Differences, Positions
+from scrapeqc.arrays import Floats, Positions
+from scrapeqc.entities.differences import Differences
 from scrapeqc.entities.lexicon import Lexicon
 from scrapeqc.entities.spelling import grams_of
-
-Floats = NDArray[np.float32]
 
 _TEXTS_EXAMINED = 50_000
 _SHORT = 16

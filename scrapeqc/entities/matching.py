@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from scrapeqc.arrays import distinct_in_order
+from scrapeqc.arrays import Floats, distinct_in_order
 from scrapeqc.entities.blocking import candidate_pairs, distinct_pairs
 from scrapeqc.entities.clustering import LENIENT, Labels, Links, cluster
 from scrapeqc.entities.columns import Codes, Column
-from scrapeqc.entities.fields import Compared, Floats, Rows
+from scrapeqc.entities.fields import Compared, Rows
 from scrapeqc.entities.model import Default
 from scrapeqc.entities.scoring import Agreement, Scorer, agreement
 from scrapeqc.entities.spelling import mix

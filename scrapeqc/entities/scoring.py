@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from scrapeqc.entities.fields import Compared, Floats, Rows, Sort
-
-Mask = NDArray[np.bool_]
+from scrapeqc.arrays import Floats, Mask
+from scrapeqc.entities.fields import Compared, Rows, Sort
 
 _SORT_WEIGHTS = {Sort.TEXT: 1, Sort.CODE: 1, Sort.LIST: 0.3, Sort.QUANTITY: 0.3, Sort.PROSE: 0.1}
 _LEAD_WEIGHT = 1.2

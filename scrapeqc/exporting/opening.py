@@ -1,6 +1,5 @@
 """Takes JSON objects apart into the values of a line, which stay as they were written."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -8,12 +7,12 @@ import msgspec
 from msgspec import Raw
 
 from scrapeqc.reading.fields import KeyPath
+from scrapeqc.reading.structs import fits_struct, struct_of
 
 Values = Sequence[Raw | None]
 
 # A struct looks through its keys for each that comes out of order.
 _MOST_KEYS_IN_A_STRUCT = 200
-_NOT_IN_A_STRUCT = re.compile(r'["\\\x00-\x1f]')
 
 _decode_objects = msgspec.json.Decoder(dict[str, Raw]).decode_lines
 
@@ -54,9 +53,7 @@ class Opener:
 
 
 def _splitter(keys: list[str]) -> Callable[[bytes], Iterable[Values]]:
-    if len(keys) > _MOST_KEYS_IN_A_STRUCT or any(map(_NOT_IN_A_STRUCT.search, keys)):
+    if len(keys) > _MOST_KEYS_IN_A_STRUCT or not all(map(fits_struct, keys)):
         return lambda objects: (tuple(map(own.get, keys)) for own in _decode_objects(objects))
-    names = {f"f{at}": key for at, key in enumerate(keys)}
-    fields = [(name, Raw, None) for name in names]
-    decoder = msgspec.json.Decoder(msgspec.defstruct("Object", fields, rename=names, gc=False))
+    decoder = msgspec.json.Decoder(struct_of(dict.fromkeys(keys, Raw)))
     return lambda objects: map(msgspec.structs.astuple, decoder.decode_lines(objects))

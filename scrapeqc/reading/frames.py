@@ -17,6 +17,7 @@ from scrapeqc.reading.exports import open_lines
 from scrapeqc.reading.grid import Grid
 from scrapeqc.reading.part import Part, scratch_file
 from scrapeqc.reading.report import Report
+from scrapeqc.reading.structs import struct_of
 
 _NAME = "the DataFrame"
 # In a line, NaN and the infinities are empty.
@@ -47,9 +48,8 @@ def open_frame(frame: pandas.DataFrame, scratch: Path) -> Part:
 
 def _record_maker(names: list[str]) -> Callable[..., object]:
     """A struct is made and encoded far faster than a dict, but cannot have every name."""
-    fields = {f"f{at}": name for at, name in enumerate(names)}
     try:
-        return msgspec.defstruct("Record", list(fields), rename=fields, gc=False)
+        return struct_of(dict.fromkeys(names, Any))
     except ValueError:
         return lambda *values: dict(zip(names, values, strict=True))
 

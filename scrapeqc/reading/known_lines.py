@@ -9,27 +9,22 @@ import msgspec
 import numpy as np
 
 from scrapeqc.reading.plain_lines import has_every_key
+from scrapeqc.reading.structs import fits_struct, struct_of
 
 _Scalar = str | int | float | bool | None
 # A value of this type has no keys inside it.
 _Flat = _Scalar | list[_Scalar] | msgspec.UnsetType
 _NAN = re.compile(b"NaN")
-_REFUSED_AS_NAME = re.compile(r'["\\\x00-\x1f]')
 
 
 class KnownLines:
     def __init__(self, keys: Iterable[str], nested: Collection[str]) -> None:
         """Only the `nested` keys may hold objects."""
-        usable = (key for key in keys if not _REFUSED_AS_NAME.search(key))
-        names = {f"f{at}": key for at, key in enumerate(usable)}
-        fields: list[Any] = [
-            (name, Any if key in nested else _Flat, msgspec.UNSET) for name, key in names.items()
-        ]
-        record = msgspec.defstruct(
-            "Record", fields, rename=names, forbid_unknown_fields=True, gc=False
-        )
+        types = {key: Any if key in nested else _Flat for key in keys if fits_struct(key)}
+        record = struct_of(types, msgspec.UNSET, forbid_other_keys=True)
         self._decode = msgspec.json.Decoder(record).decode_lines
-        self._getters = {key: attrgetter(name) for name, key in names.items() if key in nested}
+        names = zip(types, record.__struct_fields__, strict=True)
+        self._getters = {key: attrgetter(name) for key, name in names if key in nested}
 
     def read(self, block: bytes) -> tuple[int, dict[str, list[Any]]] | None:
         """The number of records and each nested key's values, if no line needs mending."""
